@@ -1,0 +1,18 @@
+import type { ObjectStore } from './object-store.js';
+import type { RowStore } from './row-store.js';
+import type { Queue, Runner } from './runner.js';
+import type { SearchIndex } from './search-index.js';
+
+/** All that the core knows of where it runs. */
+export interface Host {
+  objects: ObjectStore;
+  rows: RowStore;
+  search: SearchIndex;
+  runner: Runner;
+  /** How many jobs of each queue may run at once. */
+  slots: Record<Queue, number>;
+  /** How many shards of one job run at once, as a guide for planning. */
+  parallelism: number;
+  /** A folder on this machine for temporary files. It may not exist yet. */
+  scratchFolder: string;
+}
