@@ -1,0 +1,3 @@
+import type { Registry } from '../archive/registry.js';
+
+export const extractionRegistry: Partial<Registry> = {};
