@@ -1,11 +1,11 @@
 import { FondsError } from '../errors.js';
-import type { Dataset } from './dataset.js';
+import type { Table } from './dataset.js';
 import { domainFrequency, domainGraph, imageGraph, webGraph, webPages } from './pages.js';
 
-export const DATASETS: Dataset[] = [domainFrequency, webPages, webGraph, imageGraph, domainGraph];
+export const DATASETS: Table[] = [domainFrequency, webPages, webGraph, imageGraph, domainGraph];
 
 /** The datasets that a list of ids names, each once. `all` names every one. */
-export function datasetsNamed(ids: readonly string[]): Dataset[] {
+export function datasetsNamed(ids: readonly string[]): Table[] {
   const named = ids.flatMap((written) => {
     const id = written.trim().toLowerCase();
     const found = DATASETS.filter((dataset) => id === 'all' || dataset.id === id);

@@ -1,5 +1,4 @@
 import type { Content } from '../archive/content.js';
-import type { Item } from '../archive/item.js';
 import { reportIfCut } from '../archive/text.js';
 import { httpDateTimestamp, timestampOf } from '../formats/dates.js';
 import type { Link } from '../formats/html/open-elements.js';
@@ -9,17 +8,18 @@ import { isHtmlType } from '../formats/sniff.js';
 import { domainOf, domainsOf, LinkResolver, pathOf } from '../formats/url.js';
 import {
   CRAWL_DATE,
-  type Dataset,
   DETECTED_TYPE,
   integer,
   LAST_MODIFIED,
   once,
   type RowContext,
   SERVED_TYPE,
+  type Table,
+  type Traits,
   text,
 } from './dataset.js';
 
-export function isPage({ status, mime, url }: Item): boolean {
+export function isPage({ status, mime, url }: Traits): boolean {
   if (status !== 200) return false;
   const path = pathOf(url).toLowerCase();
   return !path.endsWith('/robots.txt') && (isHtmlType(mime) || path.endsWith('.html') || path.endsWith('.htm'));
@@ -59,7 +59,7 @@ export const lastModifiedOf = ({ http, payload }: Content): string =>
 
 const SOURCE = text('source', 'The URL of the page');
 
-export const domainFrequency: Dataset = {
+export const domainFrequency: Table = {
   id: 'domain-frequency',
   title: 'Domain frequency',
   category: 'Collection',
@@ -70,7 +70,7 @@ export const domainFrequency: Dataset = {
   rows: async ({ item }, emit) => emit([domainOf(item.url)]),
 };
 
-export const webPages: Dataset = {
+export const webPages: Table = {
   id: 'web-pages',
   title: 'Plain text of web pages',
   category: 'Text',
@@ -102,7 +102,7 @@ export const webPages: Dataset = {
   },
 };
 
-export const webGraph: Dataset = {
+export const webGraph: Table = {
   id: 'web-graph',
   title: 'Web graph',
   category: 'Network',
@@ -124,7 +124,7 @@ export const webGraph: Dataset = {
   },
 };
 
-export const imageGraph: Dataset = {
+export const imageGraph: Table = {
   id: 'image-graph',
   title: 'Image graph',
   category: 'Network',
@@ -142,7 +142,7 @@ export const imageGraph: Dataset = {
   },
 };
 
-export const domainGraph: Dataset = {
+export const domainGraph: Table = {
   id: 'domain-graph',
   title: 'Domain graph',
   category: 'Network',

@@ -6,7 +6,7 @@ import type { ItemReport } from '../archive/text.js';
 import type { Cell } from '../formats/csv.js';
 import { datasetsNamed } from './catalogue.js';
 import { Counter } from './counter.js';
-import type { Dataset, DatasetOptions } from './dataset.js';
+import type { DatasetOptions, Table } from './dataset.js';
 import { RowWriter, type Scratch, type Stored } from './row-writer.js';
 
 export interface DeriveParams {
@@ -24,7 +24,7 @@ export function scratchOf(context: JobContext<unknown>): Scratch {
 
 /** Feeds every requested dataset from one reading of a shard. */
 export class Pass implements ItemVisitor {
-  private readonly outputs: { dataset: Dataset; writer: RowWriter | Counter; emit(row: Cell[]): void }[];
+  private readonly outputs: { dataset: Table; writer: RowWriter | Counter; emit(row: Cell[]): void }[];
   private readonly withLinks: boolean;
 
   constructor(private readonly context: JobContext<DeriveParams>) {
@@ -41,7 +41,13 @@ export class Pass implements ItemVisitor {
   }
 
   async visit(content: Content, report: ItemReport): Promise<void> {
-    const context = { options: this.context.params.options, withLinks: this.withLinks, report, made: new Map() };
+    const context = {
+      options: this.context.params.options,
+      withLinks: this.withLinks,
+      report,
+      step: this.context,
+      made: new Map(),
+    };
     for (const { dataset, writer, emit } of this.outputs) {
       if (!dataset.wants(content.item)) continue;
       await dataset.rows(content, emit, context);

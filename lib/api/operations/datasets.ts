@@ -71,7 +71,10 @@ export const datasetOperations = {
     }),
     output: JobSchema,
     async run(call, { collection: _, datasets, threshold, files, ...options }) {
-      const params: DeriveParams = { datasets: datasetsNamed(datasets).map(({ id }) => id), options: { threshold } };
+      const params: DeriveParams = {
+        datasets: datasetsNamed(datasets).map(({ id }) => id),
+        options: { threshold, groupBy: 'domain' },
+      };
       if (files && !call.temporary)
         throw new FondsError(
           'invalid',

@@ -1,0 +1,3 @@
+import type { Registry } from '../archive/registry.js';
+
+export const selectionsRegistry: Partial<Registry> = {};
