@@ -1,1 +1,3 @@
-export const toolOperations = {};
+import { referenceOperations } from './reference.js';
+
+export const toolOperations = { ...referenceOperations };

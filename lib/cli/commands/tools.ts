@@ -1,4 +1,7 @@
 import type { Command } from 'commander';
 import type { Session } from '../session.js';
+import { referenceCommands } from './reference.js';
 
-export function toolCommands(_program: Command, _session: Session): void {}
+export function toolCommands(program: Command, session: Session): void {
+  referenceCommands(program, session);
+}
