@@ -61,9 +61,11 @@ const chunked: Coding = {
     const rest = bytes.subarray(firstLine.length + size, firstLine.length + size + 64).toString('latin1');
     // A text may begin with a line that reads as a number; framing also has CRLF, and a size after its first chunk.
     if (size === 0) return /^(?:\r?\n)*$|^[\w-]+:/.test(rest);
-    return (
-      size > 0 && (rest === '' ? firstLine.endsWith('\r\n') : /^(?:\r?\n)(?:[\da-f]+[ \t]*(?:[;\r\n]|$)|$)/i.test(rest))
-    );
+    if (!(size > 0)) return false;
+    if (rest !== '') return /^\r?\n(?:[\da-f]+[ \t]*(?:[;\r\n]|$)|$)/i.test(rest);
+    // The first chunk is cut short, or runs past the buffer.
+    const opening = bytes.toString('latin1', firstLine.length, firstLine.length + 64);
+    return firstLine.endsWith('\r\n') && (bytes.length > BUFFER_LIMIT / 2 || /^\s*[<{]|[\0-\x08]/.test(opening));
   },
   decode: (bytes) => Buffer.concat([...new Dechunker().push(bytes)]),
   async *stream(input) {
@@ -87,14 +89,14 @@ const hasZlibHeader = (bytes: Buffer) =>
   bytes.length > 2 && (bytes.readUInt8(0) & 0x8f) === 8 && bytes.readUInt16BE(0) % 31 === 0;
 const deflate = zlibCoding(hasZlibHeader, zlib.inflateSync, zlib.createInflate);
 
-/** Ordinary text can begin like a short, complete stream; a real one uses all of its bytes. */
+/** Ordinary text can begin like a short, complete stream; a real one uses all of its bytes, or at least expands. */
 function unmarkedCoding(decode: (bytes: Buffer, options: typeof SYNC) => Buffer, create: () => zlib.Gunzip): Coding {
   const decodeAll = (bytes: Buffer) => {
     const result = decode(bytes, { ...SYNC, info: true } as typeof SYNC) as unknown as {
       buffer: Buffer;
       engine: zlib.Gunzip;
     };
-    return bytes.length - result.engine.bytesWritten > 8 ? bytes : result.buffer;
+    return result.engine.bytesWritten === bytes.length || result.buffer.length > bytes.length ? result.buffer : bytes;
   };
   return { ...zlibCoding(() => true, decodeAll, create), unmarked: true };
 }

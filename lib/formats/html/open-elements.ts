@@ -153,12 +153,15 @@ export class OpenElements {
 
   /** Closes the element at `index` and all within it. Does nothing for -1. */
   private popTo(index: number): void {
+    let endsMarked = false;
     while (index >= 0 && this.stack.length > index) {
       const element = this.stack.pop() as Element;
+      const { tag } = element;
       this.finish(element, this.line.length);
-      if (element.tag === P) this.paragraphs--;
-      else if (hasMarker(element.tag)) while (this.formatting.pop());
+      if (tag === P) this.paragraphs--;
+      else if (tag.boundsScope) endsMarked ||= isCell(tag) || (tag.rule === Rule.Marker && this.stack.length === index);
     }
+    while (endsMarked && this.formatting.pop());
   }
 
   private findInScope(wanted: Tag | undefined): number {

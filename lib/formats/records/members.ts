@@ -45,7 +45,7 @@ export class MemberReader {
       const decoded = await this.decodeRecord(offset);
       const faults: string[] = [];
       const found = await this.recordsIn(decoded, offset, faults);
-      if (found === 'several' && !isCopy) return offset;
+      if (!isCopy && (found === 'several' || (faults.length > 0 && (await this.runsOn(decoded))))) return offset;
       const next = decoded.fault ? await this.findMember(offset + 1) : decoded.end;
       // What a cut member gave is sound. What a corrupt one gave is not, and one cut in mid-file reads on into the next.
       const isCut = decoded.fault === CUT_SHORT && next === this.source.size;
@@ -93,7 +93,13 @@ export class MemberReader {
     return this.source.size;
   }
 
-  async beginsRecord(offset: number): Promise<boolean> {
+  /** Whether a sound member follows that begins no record, as when a file is compressed in blocks of a fixed size. */
+  private async runsOn({ end, fault }: Decoded): Promise<boolean> {
+    const next = fault || end >= this.source.size ? undefined : await this.decodeMember(end, true);
+    return next !== undefined && !next.fault && next.size > 0 && !headOf(next.data);
+  }
+
+  private async beginsRecord(offset: number): Promise<boolean> {
     return headOf((await this.decodeMember(offset, true)).data) !== undefined;
   }
 
