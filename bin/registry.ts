@@ -31,4 +31,5 @@ export const registry: Registry = {
   intakes: parts.flatMap((part) => part.intakes ?? []),
   chores: parts.flatMap((part) => part.chores ?? []),
   onPurge: parts.flatMap((part) => part.onPurge ?? []),
+  onRebuild: parts.flatMap((part) => part.onRebuild ?? []),
 };

@@ -18,6 +18,8 @@ export interface HoldingRecord {
   added: string;
   /** Where the file lies, if the store has no copy of it. */
   inPlace?: string;
+  /** The package that it is a version of. */
+  package?: string;
 }
 
 export interface Holding extends HoldingRecord {

@@ -41,6 +41,8 @@ export class ItemReader {
   private readonly isPresent = (item: Item) => this.view.holding(item.collection, item.container);
 
   async open(item: Item, near?: ByteSource): Promise<Content> {
+    if (item.holdsCaptures && !(await this.view.showsBytesOf(item)))
+      throw new UnreadableItem('not-found', `${item.url} holds captures that are restricted.`);
     if (item.kind === 'file')
       return new Content(item, {
         contentType: item.mime,

@@ -48,6 +48,8 @@ export interface Item {
   origin?: { id: string; key: string; digests: string[] };
   /** The id of the package that a file belongs to. */
   package?: string;
+  /** A web archive in a package. Its captures are items too, and it is their origin. */
+  holdsCaptures?: boolean;
   /** Further facets, such as descriptive metadata. */
   facets?: Record<string, string[]>;
 }

@@ -90,7 +90,8 @@ export async function isWithheld(archive: Archive, principal: Principal, job: Jo
   const generation = await servingGeneration(archive);
   for (const { collection, selected, rules } of view.sources) {
     const unheeded = rules.filter(
-      ({ id, everywhere }) => id > sequence || restricted === 'all' || (restricted === 'own' && !everywhere),
+      ({ id, everywhere, awaitsRelease }) =>
+        (id > sequence && !awaitsRelease) || restricted === 'all' || (restricted === 'own' && !everywhere),
     );
     const removed: string[] = [];
     for (const removal of await removalsIn(archive, collection.name)) {

@@ -42,7 +42,7 @@ async function erasePartition(rows: RowStore, partition: string): Promise<void> 
 }
 
 /** Asks the rows and the object store both, since either alone may be behind. */
-async function isHeldElsewhere(archive: Archive, id: string, except: string): Promise<boolean> {
+export async function isHeldElsewhere(archive: Archive, id: string, except: string): Promise<boolean> {
   for await (const { name } of archive.ledger.list<Collection>(COLLECTIONS)) {
     if (
       name !== except &&

@@ -71,7 +71,10 @@ const rows: Stage<Context, Shard & { records: string[] }, number, number> = {
     }
     return restored;
   },
-  reduce: sumParts,
+  async reduce(context, parts) {
+    for (const hook of context.archive.registry.onRebuild) await hook(context.archive);
+    return sumParts(context, parts);
+  },
 };
 
 function eachContainer(

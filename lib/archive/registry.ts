@@ -34,4 +34,6 @@ export interface Registry {
   chores: ((archive: Archive) => Promise<void>)[];
   /** Called, perhaps more than once, as a container is cleared from a collection, or the collection itself. */
   onPurge: ((archive: Archive, collection: string, container?: string) => Promise<void>)[];
+  /** Called, perhaps more than once, as a rebuild restores the rows: for the rows that a feature keeps of its own. */
+  onRebuild: ((archive: Archive) => Promise<void>)[];
 }

@@ -25,6 +25,8 @@ export interface Restriction extends RestrictionScope {
   collection?: string;
   /** An embargo: the restriction lifts itself at the start of this date. */
   until?: string;
+  /** It keeps a new package for curators, and was in force before any of the package could be seen. */
+  awaitsRelease?: boolean;
   reason: string;
   author: string;
   created: string;
@@ -93,6 +95,7 @@ export const listRestrictions = (archive: Archive, collection?: string): Promise
 export interface Rule {
   id: number;
   everywhere: boolean;
+  awaitsRelease?: boolean;
   query: Query;
   liftsAt: number;
 }
@@ -113,6 +116,7 @@ export async function rulesInForce(archive: Archive, collection: string): Promis
     rules ??= (await listRestrictions(archive, name)).map((restriction) => ({
       id: restriction.id,
       everywhere: name === undefined,
+      awaitsRelease: restriction.awaitsRelease,
       query: restrictionQuery(restriction),
       liftsAt: restriction.until ? parsePeriod(restriction.until, 'until').first : Infinity,
     }));

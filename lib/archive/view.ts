@@ -134,12 +134,28 @@ export class View {
   async showsWhole(holding: ReadyHolding): Promise<boolean> {
     const source = this.sourceOf(holding.collection);
     if (!source || !isEverything(source.selected)) return false;
+    // A later version of a package has no items of its own by which a restriction could close it.
+    if (holding.package && holding.statistics.items === 0) return false;
+    return this.closesNothingIn(holding, source, EVERYTHING);
+  }
+
+  /** Whether a file's bytes may be read. Those of a web archive may not while any capture in it is closed. */
+  async showsBytesOf(file: Item): Promise<boolean> {
+    if (!file.holdsCaptures) return true;
+    const [source, holding] = [this.sourceOf(file.collection), await this.holding(file.collection, file.container)];
+    if (!source || !holding) return false;
+    const captures: Query = { op: 'mark', values: [mark.inherited(mark.id(file.id))] };
+    return this.closesNothingIn(holding, source, or([captures, facetIs('kind', 'revisit')]));
+  }
+
+  private async closesNothingIn(holding: ReadyHolding, source: Source, among: Query): Promise<boolean> {
     if (source.rules.length === 0) return true;
     const generation = await servingGeneration(this.archive);
     if (!holding.indexedIn.includes(generation)) return false;
     const query = and([
       facetIs('collection', holding.collection),
       facetIs('container', holding.id),
+      among,
       or(source.rules.map((rule) => rule.query)),
     ]);
     return (await this.archive.host.search.search(generation, { query, order: 'oldest', limit: 0 })).total === 0;

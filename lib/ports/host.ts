@@ -6,6 +6,8 @@ import type { SearchIndex } from './search-index.js';
 /** All that the core knows of where it runs. */
 export interface Host {
   objects: ObjectStore;
+  /** Another disk or bucket, which holds a second copy of each container under the same key. */
+  secondCopy?: ObjectStore;
   rows: RowStore;
   search: SearchIndex;
   runner: Runner;

@@ -21,6 +21,35 @@ export interface Scanner<Extra> {
   progress(offset: number): void;
 }
 
+/** The items of a stream of records, in order. */
+export async function* scanRecords<Extra>(
+  records: AsyncIterable<ArchiveRecord>,
+  { collection, id, size }: HoldingRecord,
+  reportAt: (offset: number) => ItemReport,
+  scanner: Scanner<Extra>,
+): AsyncGenerator<Item> {
+  async function* held() {
+    const pairing = new RequestPairing<{ item: Item; extra: Extra | undefined }>();
+    for await (const record of records) {
+      const report = reportAt(record.offset);
+      const content = contentOfRecord(record, collection, id, report);
+      const extra = await scanner.visit(record, content, report).catch((error) => {
+        if (!(error instanceof CorruptData)) throw error;
+        return void report('damaged', `${record.head.url} cannot be decoded (${error.message})`);
+      });
+      if (record.head.type === 'request') await pairing.addRequest(record);
+      const due = content && pairing.addResponse(record, { item: content.item, extra });
+      if (due) yield due;
+      scanner.progress(Math.min(record.offset, size));
+    }
+    yield* pairing.remaining();
+  }
+  for await (const { item, extra } of held()) {
+    await scanner.keep?.(item, extra);
+    yield item;
+  }
+}
+
 /** Reads a web archive once from end to end, and stores its manifest and summary. */
 export async function scanContainer<Extra>(
   context: JobContext<unknown>,
@@ -29,7 +58,7 @@ export async function scanContainer<Extra>(
   scanner: Scanner<Extra>,
 ): Promise<Summary> {
   const { objects } = context.archive;
-  const { id, name, collection } = holding;
+  const { id, name } = holding;
   const tally = emptyTally();
   const reportAt =
     (offset: number): ItemReport =>
@@ -49,27 +78,5 @@ export async function scanContainer<Extra>(
     keepCopy: (part, bytes) => store(copyKey(id, part), bytes),
   });
 
-  async function* held() {
-    const pairing = new RequestPairing<{ item: Item; extra: Extra | undefined }>();
-    for await (const record of records) {
-      const report = reportAt(record.offset);
-      const content = contentOfRecord(record, collection, id, report);
-      const extra = await scanner.visit(record, content, report).catch((error) => {
-        if (!(error instanceof CorruptData)) throw error;
-        return void report('damaged', `${record.head.url} cannot be decoded (${error.message})`);
-      });
-      if (record.head.type === 'request') await pairing.addRequest(record);
-      const due = content && pairing.addResponse(record, { item: content.item, extra });
-      if (due) yield due;
-      scanner.progress(Math.min(record.offset, source.size));
-    }
-    yield* pairing.remaining();
-  }
-  async function* items() {
-    for await (const { item, extra } of held()) {
-      await scanner.keep?.(item, extra);
-      yield item;
-    }
-  }
-  return writeManifest(objects, id, items(), () => tally);
+  return writeManifest(objects, id, scanRecords(records, holding, reportAt, scanner), () => tally);
 }

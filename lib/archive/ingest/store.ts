@@ -11,12 +11,12 @@ import { type Item, isDependent } from '../item.js';
 import { openContainer } from '../item-reader.js';
 import { writeItemRows } from '../item-rows.js';
 import { originalKey, readSummary, type Statistics, type Summary } from '../manifest.js';
-import type { JobContext } from '../registry.js';
+import type { JobContext, Registry } from '../registry.js';
 import { restoreContainer } from '../removal.js';
 import { blockHashesKey, fingerprint, type Input, openInput, verified } from '../sources.js';
 import { checkBlockDigest, matchesPayloadDigest } from './capture.js';
 import { describe } from './describe.js';
-import { scanContainer } from './scan.js';
+import { type Scanner, scanContainer } from './scan.js';
 
 export interface Ingested {
   name: string;
@@ -34,6 +34,19 @@ export async function openWebArchive(context: JobContext<unknown>, input: Input)
   if (!(await isWebArchive(source))) throw new NotAnArchive('invalid', 'it is not a WARC, ARC or WACZ file');
   return source;
 }
+
+/** Checks a record's digests and describes its item. Gives the text to index. */
+export const describeRecords =
+  (registry: Registry, fullText: boolean): Scanner<string>['visit'] =>
+  async (archived, content, report) => {
+    const isSound = await checkBlockDigest(archived, report);
+    if (!content || isDependent(content.item) || content.item.kind === 'segment') return undefined;
+    const { digest, truncated, url } = content.item;
+    if (isSound && digest && !truncated && !(await matchesPayloadDigest(content, digest)))
+      report('damaged', `the body of ${url} does not match its payload digest`);
+    const text = await describe(registry, content, report);
+    return fullText ? text : '';
+  };
 
 /** The share of a file's progress that hashing it stands for. */
 const HASHING = 0.1;
@@ -112,15 +125,7 @@ export class IngestBatch {
   private async scan(record: HoldingRecord, progress: (offset: number) => void): Promise<Summary> {
     const { objects, rows, registry } = this.context.archive;
     return scanContainer<string>(this.context, record, await openContainer(objects, record), {
-      visit: async (archived, content, report) => {
-        const isSound = await checkBlockDigest(archived, report);
-        if (!content || isDependent(content.item) || content.item.kind === 'segment') return undefined;
-        const { digest, truncated, url } = content.item;
-        if (isSound && digest && !truncated && !(await matchesPayloadDigest(content, digest)))
-          report('damaged', `the body of ${url} does not match its payload digest`);
-        const text = await describe(registry, content, report);
-        return this.collection.fullText ? text : '';
-      },
+      visit: describeRecords(registry, this.collection.fullText),
       keep: async (item, text = '') => {
         if (this.items.push(item) >= 1000) await writeItemRows(rows, this.items.splice(0));
         if (item.kind !== 'segment') await this.documents.add(documentOf(item, text));

@@ -1,3 +1,4 @@
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../ports/host.js';
 import { FileObjects } from './file-objects.js';
@@ -16,7 +17,10 @@ export interface LocalOptions {
 export function openLocalStores({ home, workers, temporary }: LocalOptions) {
   const rows = new SqliteRows(join(home, 'rows.sqlite'), !temporary);
   const search = new SqliteIndex(join(home, 'index'), !temporary);
+  // Usually a link to another disk. It counts while that disk is away, so that its absence is an error.
+  const second = join(home, 'second-copy');
   const stores = {
+    secondCopy: lstatSync(second, { throwIfNoEntry: false }) && new FileObjects(second, !temporary),
     objects: new FileObjects(join(home, 'objects'), !temporary),
     rows,
     search,
