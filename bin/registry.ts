@@ -5,6 +5,7 @@ import { importsRegistry } from '../lib/imports/registry.js';
 import { miningRegistry } from '../lib/mining/registry.js';
 import { packagesRegistry } from '../lib/packages/registry.js';
 import { replayRegistry } from '../lib/replay/registry.js';
+import { selectionsRegistry } from '../lib/selections/registry.js';
 import { toolsRegistry } from '../lib/tools/registry.js';
 
 const parts: Partial<Registry>[] = [
@@ -21,6 +22,7 @@ const parts: Partial<Registry>[] = [
   miningRegistry,
   packagesRegistry,
   replayRegistry,
+  selectionsRegistry,
   toolsRegistry,
 ];
 
@@ -31,5 +33,7 @@ export const registry: Registry = {
   intakes: parts.flatMap((part) => part.intakes ?? []),
   chores: parts.flatMap((part) => part.chores ?? []),
   onPurge: parts.flatMap((part) => part.onPurge ?? []),
+  afterIngest: parts.flatMap((part) => part.afterIngest ?? []),
+  datasets: parts.flatMap((part) => part.datasets ?? []),
   onRebuild: parts.flatMap((part) => part.onRebuild ?? []),
 };

@@ -14,6 +14,8 @@ export interface Service {
   archive: Archive;
   /** Where archived content and signed links are served. Absent when there is no server. */
   contentUrl?: string;
+  /** Where private collections replay, with `*` for the name. Default: `*.localhost` if `contentUrl` is loopback, else off. */
+  privateReplayUrl?: string;
   oidc?: OidcProvider;
   /** Jobs run in the caller's own process, at once, and not through the queues. */
   attached?: boolean;

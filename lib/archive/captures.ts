@@ -2,7 +2,7 @@ import { FondsError } from '../errors.js';
 import { dateOfTimestamp } from '../formats/dates.js';
 import { indexDigest } from '../formats/digest.js';
 import { UNKNOWN_TYPE } from '../formats/http.js';
-import { collect, compareText, mergeSorted } from '../formats/streams.js';
+import { compareText, mergeSorted } from '../formats/streams.js';
 import { surt, surtHost, surtPrefix } from '../formats/surt.js';
 import { type RowRange, type RowStore, withPrefix } from '../ports/row-store.js';
 import type { Item } from './item.js';
@@ -68,20 +68,23 @@ async function* capturesIn(
   match: MatchType,
   query: CaptureQuery,
 ): AsyncGenerator<Item> {
-  const starts = keyStarts(url, match);
-  for (const start of query.reverse ? starts.reverse() : starts) {
-    if (match === 'exact') {
-      yield* capturesStartingWith(rows, start, [capturePartition(collection, surt(url))], query);
-      continue;
-    }
+  const starts: string[] = [];
+  for (const start of keyStarts(url, match)) {
     // The subdomains of a top-level domain are many sites.
-    const spansSites = start.endsWith(',') && start.indexOf(',') === start.length - 1;
-    const sites = spansSites
-      ? (
-          await collect(rows.scan<string>(sitesPartition(collection), { ...withPrefix(start), reverse: query.reverse }))
-        ).map(({ value }) => value)
-      : [siteOf(match === 'domain' ? `${start.slice(0, -1)})` : start)];
-    for (const site of sites) yield* capturesStartingWith(rows, start, sitePartitions(collection, site), query);
+    if (match !== 'domain' || start.indexOf(',') !== start.length - 1) starts.push(start);
+    else
+      for await (const { value } of rows.scan<string>(sitesPartition(collection), withPrefix(start)))
+        starts.push(`${value})`, `${value},`, `${value}:`);
+  }
+  starts.sort();
+  for (const start of query.reverse ? starts.reverse() : starts) {
+    const site = siteOf(match === 'domain' ? `${start.slice(0, -1)})` : start);
+    yield* capturesStartingWith(
+      rows,
+      start,
+      match === 'exact' ? [capturePartition(collection, surt(url))] : sitePartitions(collection, site),
+      query,
+    );
   }
 }
 

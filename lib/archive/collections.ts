@@ -23,7 +23,12 @@ export interface Collection {
   public: boolean;
   fullText: boolean;
   /** Makes it a sub-collection, which holds no containers: the items of other collections that match a query. */
-  selection?: { from: { name: string; sequence: number }[]; query: Query };
+  selection?: {
+    from: { name: string; sequence: number }[];
+    query: Query;
+    /** Only the listed items, which a job picks among those that match. */
+    pinned?: { key?: string };
+  };
   /** Settings that features keep with a collection, each under its own name. */
   settings?: Record<string, unknown>;
   removed?: Removal;

@@ -45,7 +45,12 @@ export interface Item {
   /** The place of this piece among those of a segmented record; `of` begins the id of the first. */
   segment?: { of: string; number: number; isLast: boolean };
   /** The item whose content this one repeats or was made from. Its restrictions apply here too. */
-  origin?: { id: string; key: string; digests: string[] };
+  origin?: {
+    id: string;
+    key: string;
+    digests: string[] /** Of a revisit's original, whose words it has. */;
+    container?: string;
+  };
   /** The id of the package that a file belongs to. */
   package?: string;
   /** A web archive in a package. Its captures are items too, and it is their origin. */
@@ -95,6 +100,7 @@ export const mark = {
   id: (id: string) => `id:${id}`,
   key: (key: string) => clip(`key:${key}`),
   digest: (digest: string) => `digest:${digest}`,
+  originContainer: (container: string) => `of-container:${container}`,
   /** The same mark, as an item carries it for its origin. */
   inherited: (own: string) => clip(`of-${own}`),
 };
@@ -114,5 +120,7 @@ export function filterableOf(item: Item): Filterable {
   ];
   const marks = marksOf(item.id, item.key, digestsOf(item));
   if (item.origin) marks.push(...marksOf(item.origin.id, item.origin.key, item.origin.digests).map(mark.inherited));
+  if (item.origin?.container && item.origin.container !== item.container)
+    marks.push(mark.originContainer(item.origin.container));
   return { facets, marks, time: Date.parse(item.date), bytes: item.size };
 }

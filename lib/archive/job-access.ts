@@ -9,7 +9,7 @@ import { hasRole, type Role, roleOf } from './grants.js';
 import { findHolding, removalsIn, visibleHoldings } from './holdings.js';
 import type { JobContext } from './registry.js';
 import { type Principal, principalOf } from './users.js';
-import { openView, View } from './view.js';
+import { contentOf, openView, View } from './view.js';
 import { checkWebhook } from './webhooks.js';
 
 export type JobOptions = Omit<Submission, 'links' | 'owner' | 'collection' | 'basis'> & {
@@ -104,7 +104,7 @@ export async function isWithheld(archive: Archive, principal: Principal, job: Jo
     const query = and([
       facetIs('collection', collection.name),
       selected,
-      or([facetIs('container', ...removed), ...unheeded.map((rule) => rule.query)]),
+      or([contentOf(removed), ...unheeded.map((rule) => rule.query)]),
     ]);
     if ((await archive.host.search.search(generation, { query, order: 'oldest', limit: 0 })).total > 0) return true;
     // The index cannot speak for a container that it lacks.

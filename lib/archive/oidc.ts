@@ -19,7 +19,8 @@ const boundKey = (user: string) => ({ partition: 'identity-of', sort: user });
 
 /** Signs users in by the tokens of the institution's OpenID Connect provider. */
 export class OidcProvider {
-  private keys?: Promise<ReturnType<typeof import('jose').createRemoteJWKSet>>;
+  private keys?: ReturnType<typeof import('jose').createRemoteJWKSet>;
+  private discovered?: Promise<{ jwks_uri: string; token_endpoint?: string }>;
 
   constructor(readonly settings: OidcSettings) {}
 
@@ -59,16 +60,27 @@ export class OidcProvider {
     return principalOf(archive, (await archive.ledger.get<string>(key)) ?? '');
   }
 
+  /** The provider's discovery document. A failure to fetch it is not remembered. */
+  configuration(): Promise<{ jwks_uri: string; token_endpoint?: string }> {
+    const url = `${this.settings.issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+    this.discovered ??= fetch(url, { signal: AbortSignal.timeout(5000) })
+      .then((response) =>
+        response.ok ? (response.json() as never) : Promise.reject(new Error(`status ${response.status}`)),
+      )
+      .catch((error) => {
+        this.discovered = undefined;
+        throw error;
+      });
+    return this.discovered;
+  }
+
   private async verify(token: string) {
     const { createRemoteJWKSet, errors, jwtVerify } = await import('jose');
     const { issuer } = this.settings;
     try {
-      this.keys ??= fetch(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, {
-        signal: AbortSignal.timeout(5000),
-      })
-        .then((response) => response.json() as Promise<{ jwks_uri: string }>)
-        .then(({ jwks_uri }) => createRemoteJWKSet(new URL(jwks_uri)));
-      return (await jwtVerify(token, await this.keys, { issuer, requiredClaims: ['exp', 'sub'], clockTolerance: 30 }))
+      const { jwks_uri } = await this.configuration();
+      this.keys ??= createRemoteJWKSet(new URL(jwks_uri));
+      return (await jwtVerify(token, this.keys, { issuer, requiredClaims: ['exp', 'sub'], clockTolerance: 30 }))
         .payload;
     } catch (error) {
       if (
@@ -76,7 +88,6 @@ export class OidcProvider {
         !['ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID', 'ERR_JOSE_GENERIC'].includes(error.code)
       )
         return undefined;
-      this.keys = undefined;
       throw new FondsError('unavailable', `The sign-in provider cannot be reached (${messageOf(error)}).`);
     }
   }

@@ -2,6 +2,7 @@ import type { ByteSource } from '../formats/bytes.js';
 import type { JobLink } from '../jobs/job.js';
 import type { JobTypes, StepContext } from '../jobs/stage.js';
 import type { Archive } from './archive.js';
+import type { Collection } from './collections.js';
 import type { Content } from './content.js';
 import type { Input } from './sources.js';
 
@@ -30,6 +31,8 @@ export interface Registry {
   jobTypes: JobTypes<{ archive: Archive }>;
   extractors: (() => Promise<Extractor>)[];
   intakes: (() => Promise<Intake>)[];
+  /** Links to run after those that ingest a file into the collection. */
+  afterIngest: ((collection: Collection) => JobLink[])[];
   /** Called about once a minute where Fonds runs as a service, perhaps by several processes at once. */
   chores: ((archive: Archive) => Promise<void>)[];
   /** Called, perhaps more than once, as a container is cleared from a collection, or the collection itself. */

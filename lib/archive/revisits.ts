@@ -84,7 +84,7 @@ export function linked(revisit: Item, original: Item): Item {
     title,
     language,
     truncated,
-    origin: { id: original.id, key: original.key, digests: digestsOf(original) },
+    origin: { id: original.id, key: original.key, digests: digestsOf(original), container: original.container },
   };
 }
 

@@ -13,7 +13,7 @@ export type Input = {
   sha256?: string;
   /** It was found in a folder, not named, so it is no failure if it is not an archive. */
   optional?: boolean;
-} & ({ object: string } | { parts: string } | { path: string });
+} & ({ object: string; modified?: number } | { parts: string } | { path: string });
 
 /** Every part of an upload but the last has this size, which fits a Lambda function's request. */
 export const PART_SIZE = 4 * MIB;
@@ -110,7 +110,10 @@ export async function openInput(objects: ObjectStore, input: Input): Promise<Byt
 /** Removes an input from staging, once it is safely stored. A user's own file is never touched. */
 export async function discardInput(objects: ObjectStore, input: Input): Promise<void> {
   if ('parts' in input) await deleteAll(objects, input.parts);
-  else if ('object' in input && input.object.startsWith('staging/')) await objects.delete(input.object);
+  if (!('object' in input) || !input.object.startsWith('staging/')) return;
+  // An object that has been overwritten meanwhile is another file, not yet stored.
+  if (input.modified === undefined || (await objects.head(input.object))?.modified === input.modified)
+    await objects.delete(input.object);
 }
 
 // A file that is indexed in place can change without its size or date showing it. So a hash of each of its blocks is

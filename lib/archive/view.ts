@@ -1,6 +1,6 @@
 import { FondsError } from '../errors.js';
 import { inBatches } from '../formats/streams.js';
-import { and, EVERYTHING, facetIs, isEverything, matches, not, or, type Query } from '../ports/query.js';
+import { and, EVERYTHING, facetIs, isEverything, matches, NOTHING, not, or, type Query } from '../ports/query.js';
 import type { Archive } from './archive.js';
 import { type Collection, findCollection, noSuchCollection } from './collections.js';
 import { servingGeneration } from './generations.js';
@@ -8,7 +8,9 @@ import { hasRole, type Role, roleOf } from './grants.js';
 import { findHolding, hiddenContainers, isReady, type ReadyHolding, removalKey } from './holdings.js';
 import { BUILT_IN_FACETS, filterableOf, type Item, mark } from './item.js';
 import { itemRow } from './item-rows.js';
+import { pinnedQuery } from './pinned.js';
 import { type Rule, rulesInForce } from './restrictions.js';
+import { findOriginal } from './revisits.js';
 import { type Principal, principalOf } from './users.js';
 
 /** A collection that holds containers, and the part of it that a view shows. */
@@ -26,6 +28,15 @@ export interface ViewOptions {
   /** Also shows restricted items: a collection's own to its curators, and those closed everywhere to administrators. */
   restricted?: boolean;
 }
+
+/** The items of some containers, and the revisits elsewhere that have their words. */
+export const contentOf = (containers: string[]): Query =>
+  containers.length === 0
+    ? NOTHING
+    : or([
+        { op: 'facet', field: 'container', values: containers },
+        { op: 'mark', values: containers.map(mark.originContainer) },
+      ]);
 
 /** Words and added fields are known only to the search index. */
 function needsIndex(query: Query): boolean {
@@ -61,7 +72,7 @@ export class View {
   /** The query that confines a search to this view. */
   async scope(): Promise<Query> {
     const scopes = this.sources.map(async ({ collection: { name }, selected, rules }) => {
-      const hidden = facetIs('container', ...(await hiddenContainers(this.archive, name)));
+      const hidden = contentOf(await hiddenContainers(this.archive, name));
       return and([facetIs('collection', name), selected, not(or([hidden, ...rules.map(({ query }) => query)]))]);
     });
     return or(await Promise.all(scopes));
@@ -95,8 +106,7 @@ export class View {
     if (!source) return [];
     const open: Item[] = [];
     for (const item of items)
-      if (item.kind !== 'segment' && !this.isRestricted(item) && (await this.holding(item.collection, item.container)))
-        open.push(item);
+      if (item.kind !== 'segment' && !this.isRestricted(item) && (await this.isPresent(item))) open.push(item);
     const { selected, collection } = source;
     if (isEverything(selected)) return open;
     if (!needsIndex(selected)) return open.filter((item) => matches(selected, filterableOf(item)));
@@ -161,6 +171,19 @@ export class View {
     return (await this.archive.host.search.search(generation, { query, order: 'oldest', limit: 0 })).total === 0;
   }
 
+  /** A revisit goes with its original's container, unless it has another original. */
+  private async isPresent(item: Item): Promise<boolean> {
+    const isHeld = ({ collection, container }: Pick<Item, 'collection' | 'container'>) =>
+      this.holding(collection, container);
+    const container = item.origin?.container;
+    if (!(await isHeld(item))) return false;
+    return Boolean(
+      !container ||
+        (await isHeld({ collection: item.collection, container })) ||
+        (await findOriginal(this.archive.rows, item, isHeld)),
+    );
+  }
+
   protected async isRemoved(collection: string, id: string): Promise<boolean> {
     return (await this.archive.ledger.get(removalKey(collection, id))) !== undefined;
   }
@@ -191,6 +214,8 @@ async function sourcesOf(
   const own = await rulesInForce(archive, collection.name);
   const isCurator = restricted && hasRole(await roleOf(archive, principal, collection), 'curator');
   const ownRules = isCurator ? [] : own.filter(({ everywhere }) => !everywhere);
+  const { query, pinned } = collection.selection;
+  const picked = pinned ? await pinnedQuery(archive.objects, pinned.key) : query;
   const merged = new Map<string, Source>();
   for (const { name, sequence } of collection.selection.from) {
     const parent = await findCollection(archive, name);
@@ -198,7 +223,7 @@ async function sourcesOf(
     if (!(await roleOf(archive, principal, parent)) && !(maker && (await roleOf(archive, maker, parent)) === 'owner'))
       continue;
     for (const source of await sourcesOf(archive, principal, parent, restricted)) {
-      const selected = and([source.selected, collection.selection.query]);
+      const selected = and([source.selected, picked]);
       const earlier = merged.get(source.collection.name);
       const rules = [...new Set([...source.rules, ...ownRules, ...(earlier?.rules ?? [])])];
       merged.set(source.collection.name, {

@@ -52,6 +52,14 @@ export interface Filterable {
   bytes: number;
 }
 
+const sets = new WeakMap<string[], Set<string>>();
+
+function setOf(values: string[]): Set<string> {
+  const set = sets.get(values) ?? new Set(values);
+  sets.set(values, set);
+  return set;
+}
+
 export function matches(query: Query, subject: Filterable): boolean {
   switch (query.op) {
     case 'and':
@@ -71,6 +79,8 @@ export function matches(query: Query, subject: Filterable): boolean {
           : Object.hasOwn(subject.facets, query.field)
             ? subject.facets[query.field]
             : [];
+      if (!query.prefix && query.values.length > 16)
+        return held?.some((value) => setOf(query.values).has(value)) ?? false;
       return query.values.some((wanted) =>
         held?.some((value) => (query.prefix ? value.startsWith(wanted) : value === wanted)),
       );

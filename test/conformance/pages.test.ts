@@ -36,13 +36,18 @@ it('resolves every link as the URL standard does', () => {
     const { base, links, images } = readPage(html);
     const resolver = new LinkResolver(url, base);
     const baseUrl = URL.parse(base ?? url, url)?.href ?? url;
-    return [...links, ...images].filter(({ reference }) => (URL.parse(resolver.resolve(reference))?.href ?? '') !== (URL.parse(reference, baseUrl)?.href ?? ''));
+    return [...links, ...images].filter(
+      ({ reference }) =>
+        (URL.parse(resolver.resolve(reference))?.href ?? '') !== (URL.parse(reference, baseUrl)?.href ?? ''),
+    );
   });
   expect(wrong).toEqual([]);
 });
 
 it("agrees with eld's own code on the same text", () => {
-  const samples = pages.map(({ html }) => readPage(html).text.toString()).map((text) => text.substr(text.length / 2, 300));
+  const samples = pages
+    .map(({ html }) => readPage(html).text.toString())
+    .map((text) => text.substr(text.length / 2, 300));
   const agreeing = samples.filter((sample) => detectLanguage(sample) === eld.detect(sample).language);
   expect(agreeing.length / samples.length).toBeGreaterThan(0.98);
 });

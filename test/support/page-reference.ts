@@ -15,8 +15,10 @@ export function referencePage(html: string) {
     if (node.nodeName === '#text') return node.value;
     const attribute = (name: string) => node.attrs?.find((each) => each.name === name && !each.prefix)?.value;
     const text = UNREAD.has(node.nodeName) ? '' : ((node.content ?? node).childNodes ?? []).map(textOf).join('');
-    if (node.nodeName === 'a' && attribute('href') !== undefined) links.push(`${attribute('href')} > ${squeezed(text)}`);
-    if (node.nodeName === 'img' && attribute('src') !== undefined) images.push(`${attribute('src')} > ${attribute('alt')?.trim() ?? ''}`);
+    if (node.nodeName === 'a' && attribute('href') !== undefined)
+      links.push(`${attribute('href')} > ${squeezed(text)}`);
+    if (node.nodeName === 'img' && attribute('src') !== undefined)
+      images.push(`${attribute('src')} > ${attribute('alt')?.trim() ?? ''}`);
     return text;
   }
   const text = squeezed(textOf(parse(html, { scriptingEnabled: false }) as Node));

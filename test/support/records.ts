@@ -8,8 +8,13 @@ export async function readAll(file: Buffer) {
   const copies = new Map<string, ByteSource>();
   const records = [];
   const scratch = async (_: string, bytes: AsyncIterable<Buffer>) => bufferSource(await buffer(bytes));
-  const keepCopy = async (name: string, bytes: AsyncIterable<Buffer>) => copies.set(name, await scratch(name, bytes)).get(name);
-  for await (const { head, block, ...place } of readArchive(bufferSource(file), { report: (offset, cause) => damage.push({ offset, cause }), scratch, keepCopy })) {
+  const keepCopy = async (name: string, bytes: AsyncIterable<Buffer>) =>
+    copies.set(name, await scratch(name, bytes)).get(name);
+  for await (const { head, block, ...place } of readArchive(bufferSource(file), {
+    report: (offset, cause) => damage.push({ offset, cause }),
+    scratch,
+    keepCopy,
+  })) {
     const chunks = [];
     for await (const chunk of block.stream()) chunks.push(Buffer.from(chunk));
     records.push({ ...place, type: head.type, url: head.url, fields: head.fields, block: Buffer.concat(chunks) });

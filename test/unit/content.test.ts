@@ -12,13 +12,21 @@ import { dechunk, decompress } from '../../lib/formats/http-body.js';
 import { detectLanguage } from '../../lib/formats/language.js';
 
 async function decode(stored: Buffer, coding: string, chunked = false) {
-  const fields = new Fields([['Content-Encoding', coding], ['Transfer-Encoding', chunked ? 'Chunked' : '']]);
+  const fields = new Fields([
+    ['Content-Encoding', coding],
+    ['Transfer-Encoding', chunked ? 'Chunked' : ''],
+  ]);
   return decompress(fields, await dechunk(fields, bufferBody(stored)));
 }
 
 function inChunks(bytes: Buffer, size: number) {
   const pieces = [];
-  for (let at = 0; at < bytes.length; at += size) pieces.push(Buffer.from(`${Math.min(size, bytes.length - at).toString(16)};x=y\r\n`), bytes.subarray(at, at + size), Buffer.from('\r\n'));
+  for (let at = 0; at < bytes.length; at += size)
+    pieces.push(
+      Buffer.from(`${Math.min(size, bytes.length - at).toString(16)};x=y\r\n`),
+      bytes.subarray(at, at + size),
+      Buffer.from('\r\n'),
+    );
   return Buffer.concat([...pieces, Buffer.from('0\r\nTrailer: t\r\n\r\n')]);
 }
 
@@ -50,7 +58,11 @@ describe.each(CODINGS)('a %s body', (coding, encode) => {
 
   it('streams when it expands past the buffer', async () => {
     const body = await decode(encode(Buffer.alloc(BUFFER_LIMIT + 1000, 'a')), coding);
-    expect([body.whole, body.bytes.length, (await buffer(body.stream())).length]).toEqual([false, BUFFER_LIMIT, BUFFER_LIMIT + 1000]);
+    expect([body.whole, body.bytes.length, (await buffer(body.stream())).length]).toEqual([
+      false,
+      BUFFER_LIMIT,
+      BUFFER_LIMIT + 1000,
+    ]);
   });
 });
 
@@ -66,11 +78,26 @@ const latin = (text: string) => Buffer.from(text, 'latin1');
 const JAPANESE = '93fa967b8cea82cc8379815b835782c582b78142';
 
 it.each([
-  ['the header, wherever its parameter stands', latin('caf\xe9 \x80'), 'text/html; x=y; CHARSET="ISO-8859-1"', 'café €'],
+  [
+    'the header, wherever its parameter stands',
+    latin('caf\xe9 \x80'),
+    'text/html; x=y; CHARSET="ISO-8859-1"',
+    'café €',
+  ],
   ['a mark, over the header', Buffer.from('\ufeffcafé', 'utf16le'), 'text/html; charset=utf-8', 'café'],
   ['nothing but the bytes of UTF-16', Buffer.from('<p>café', 'utf16le').swap16(), undefined, 'café'],
-  ['a late meta tag', latin(`<!--${' '.repeat(3000)}--><meta http-equiv=Content-Type content="text/html; charset=koi8-r">\xcd\xc9\xd2`), 'text/html', 'мир'],
-  ['a meta tag, when the header names no charset that exists', Buffer.concat([latin('<meta charset=sjis>'), Buffer.from(JAPANESE, 'hex')]), 'text/html; charset=none', '日本語'],
+  [
+    'a late meta tag',
+    latin(`<!--${' '.repeat(3000)}--><meta http-equiv=Content-Type content="text/html; charset=koi8-r">\xcd\xc9\xd2`),
+    'text/html',
+    'мир',
+  ],
+  [
+    'a meta tag, when the header names no charset that exists',
+    Buffer.concat([latin('<meta charset=sjis>'), Buffer.from(JAPANESE, 'hex')]),
+    'text/html; charset=none',
+    '日本語',
+  ],
   ['a guess of UTF-8', Buffer.from('café'), undefined, 'café'],
   ['a guess of Latin-1', latin("<p>Apr\xe8s l'\xe9t\xe9, o\xf9 \xe7a ?"), undefined, "Après l'été, où ça"],
   ['a guess of Shift_JIS', Buffer.from(JAPANESE.repeat(10), 'hex'), undefined, '日本語のページです。'],
@@ -91,22 +118,52 @@ it.each([
 });
 
 it('reads WARC dates of any precision', () => {
-  expect(['2020-02-29T10:30Z', '2020', '2020-01-01T00:00:00.123456Z', '2020-01-01T01:00:00+02:00', 'soon'].map(parseWarcDate)).toEqual(['2020-02-29T10:30:00Z', '2020-01-01T00:00:00Z', '2020-01-01T00:00:00.123456Z', '2019-12-31T23:00:00Z', undefined]);
+  expect(
+    ['2020-02-29T10:30Z', '2020', '2020-01-01T00:00:00.123456Z', '2020-01-01T01:00:00+02:00', 'soon'].map(
+      parseWarcDate,
+    ),
+  ).toEqual([
+    '2020-02-29T10:30:00Z',
+    '2020-01-01T00:00:00Z',
+    '2020-01-01T00:00:00.123456Z',
+    '2019-12-31T23:00:00Z',
+    undefined,
+  ]);
 });
 
 it('reads digests however they are written', () => {
   const hex = 'da39a3ee5e6b4b0d3255bfef95601890afd80709';
-  const forms = ['sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ', '3i42h3s6nnfq2msvx7xzkyayscx5qbyj', `SHA-1:${hex.toUpperCase()}`, 'sha1:2jmj7l5rSw0yVb/vlWAYkK/YBwk='];
+  const forms = [
+    'sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ',
+    '3i42h3s6nnfq2msvx7xzkyayscx5qbyj',
+    `SHA-1:${hex.toUpperCase()}`,
+    'sha1:2jmj7l5rSw0yVb/vlWAYkK/YBwk=',
+  ];
   expect(forms.map(normaliseDigest)).toEqual(forms.map(() => `sha1:${hex}`));
   expect(normaliseDigest('sha1:short')).toBeUndefined();
 });
 
 it('keeps repeated and folded headers, and the bytes of a URL', () => {
-  expect(parseHead(latin('X\r\nA: 1\r\n\t2\nB:\r\nA: \xc3\xa0\r\n\r\nbody')).fields.list).toEqual([['A', '1 2'], ['B', ''], ['A', '\xc3\xa0']]);
-  expect(['<http://example.org/\xc3\xa0>', 'http://example.org/\xf8'].map(fieldUrl)).toEqual(['http://example.org/à', 'http://example.org/%F8']);
+  expect(parseHead(latin('X\r\nA: 1\r\n\t2\nB:\r\nA: \xc3\xa0\r\n\r\nbody')).fields.list).toEqual([
+    ['A', '1 2'],
+    ['B', ''],
+    ['A', '\xc3\xa0'],
+  ]);
+  expect(['<http://example.org/\xc3\xa0>', 'http://example.org/\xf8'].map(fieldUrl)).toEqual([
+    'http://example.org/à',
+    'http://example.org/%F8',
+  ]);
 });
 
 it('detects languages', () => {
-  const texts = { en: 'The ferry leaves the harbour at noon.', de: 'Die Fähre verlässt den Hafen am Mittag.', et: 'Praam väljub sadamast keskpäeval.', ru: 'Паром выходит из гавани в полдень.', ja: 'フェリーは正午に港を出ます。', zh: '渡轮中午离开港口。', '': '12 / 34' };
+  const texts = {
+    en: 'The ferry leaves the harbour at noon.',
+    de: 'Die Fähre verlässt den Hafen am Mittag.',
+    et: 'Praam väljub sadamast keskpäeval.',
+    ru: 'Паром выходит из гавани в полдень.',
+    ja: 'フェリーは正午に港を出ます。',
+    zh: '渡轮中午离开港口。',
+    '': '12 / 34',
+  };
   expect(Object.values(texts).map(detectLanguage)).toEqual(Object.keys(texts));
 });

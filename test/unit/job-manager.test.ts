@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { httpClient } from '../../lib/api/http-client.js';
 import { progressLine } from '../../lib/cli/progress.js';
+import { collect } from '../../lib/formats/streams.js';
 import { openLocalStores } from '../../lib/hosts/local/stores.js';
 import { JobManager } from '../../lib/jobs/manager.js';
 import { progressOf } from '../../lib/jobs/progress.js';
@@ -8,7 +9,6 @@ import { LEASE } from '../../lib/jobs/scheduler.js';
 import { sumParts } from '../../lib/jobs/stage.js';
 import { Steps } from '../../lib/jobs/steps.js';
 import type { Run } from '../../lib/ports/runner.js';
-import { collect } from '../../lib/formats/streams.js';
 import { bytesOf, ingest, readCsv, startFonds, tempFolder } from '../support/fonds.js';
 import { html, response, warcGz } from '../support/warc.js';
 
@@ -28,11 +28,23 @@ function processOn(home: string) {
     },
     reduce: sumParts,
   };
-  const types = { many: async () => ({ stages: [stage] }), single: async () => ({ singleStep: true, stages: [stage] }) };
-  const runner = { start: async (run: Run) => void started.push(run), cancel: async () => {}, isRunning: async (run: Run) => started.some(({ job, attempt }) => job === run.job && attempt === run.attempt) };
-  const host = { ...openLocalStores({ home, workers: 1, temporary: true }), runner, slots: { example: 1, full: 1, 'example-single': 1, 'full-single': 1 } };
+  const types = {
+    many: async () => ({ stages: [stage] }),
+    single: async () => ({ singleStep: true, stages: [stage] }),
+  };
+  const runner = {
+    start: async (run: Run) => void started.push(run),
+    cancel: async () => {},
+    isRunning: async (run: Run) => started.some(({ job, attempt }) => job === run.job && attempt === run.attempt),
+  };
+  const host = {
+    ...openLocalStores({ home, workers: 1, temporary: true }),
+    runner,
+    slots: { example: 1, full: 1, 'example-single': 1, 'full-single': 1 },
+  };
   const jobs = new JobManager(host, types, async () => {});
-  const submit = (owner: string, more = {}, ...chain: string[]) => jobs.submit({ owner, links: (chain.length > 0 ? chain : ['many']).map((type) => ({ type, params: {} })), ...more });
+  const submit = (owner: string, more = {}, ...chain: string[]) =>
+    jobs.submit({ owner, links: (chain.length > 0 ? chain : ['many']).map((type) => ({ type, params: {} })), ...more });
   return { host, jobs, started, mapped, submit, steps: new Steps(host, types, {}) };
 }
 
@@ -54,14 +66,32 @@ describe('scheduling', () => {
 
   it('never lets one queue hold up another', async () => {
     const { submit } = processOn(tempFolder());
-    const jobs = [await submit('a'), await submit('a'), await submit('a', { example: true }), await submit('a', {}, 'single'), await submit('a', { example: true }, 'single')];
-    expect(jobs.map(({ queue, state }) => `${queue} ${state}`)).toEqual(['full running', 'full queued', 'example running', 'full-single running', 'example-single running']);
+    const jobs = [
+      await submit('a'),
+      await submit('a'),
+      await submit('a', { example: true }),
+      await submit('a', {}, 'single'),
+      await submit('a', { example: true }, 'single'),
+    ];
+    expect(jobs.map(({ queue, state }) => `${queue} ${state}`)).toEqual([
+      'full running',
+      'full queued',
+      'example running',
+      'full-single running',
+      'example-single running',
+    ]);
   });
 
   it('starts a job once, however many processes schedule and however often its id is submitted', async () => {
     const home = tempFolder();
     const processes = [processOn(home), processOn(home), processOn(home)];
-    await Promise.all(processes.flatMap(({ submit, jobs }) => [submit('a', { id: 'same' }), jobs.schedule(), submit('a', { id: 'same' })]));
+    await Promise.all(
+      processes.flatMap(({ submit, jobs }) => [
+        submit('a', { id: 'same' }),
+        jobs.schedule(),
+        submit('a', { id: 'same' }),
+      ]),
+    );
     expect(processes.flatMap(({ started }) => started)).toEqual([{ job: 'same', attempt: 1, queue: 'full' }]);
     expect(await collect(processes[0].jobs.list('all'))).toHaveLength(1);
   });
@@ -76,7 +106,11 @@ describe('scheduling', () => {
     const [task, other] = await collect(first.steps.tasksOf(plan));
     vi.advanceTimersByTime(1000);
     await first.steps.map(old, 0, task);
-    expect(await progressOf(first.host.rows, await first.jobs.get(id))).toEqual({ done: 1, total: 4, expectedEnd: new Date(Date.now() + 3000).toISOString() });
+    expect(await progressOf(first.host.rows, await first.jobs.get(id))).toEqual({
+      done: 1,
+      total: 4,
+      expectedEnd: new Date(Date.now() + 3000).toISOString(),
+    });
 
     for (const scheduler of [first, second]) {
       vi.advanceTimersByTime(LEASE - 2000);
@@ -109,24 +143,40 @@ describe('scheduling', () => {
     expect(server.started[1].job).toBe(last.id);
     vi.advanceTimersByTime(2 * LEASE);
     await server.jobs.schedule();
-    expect(await server.jobs.get(attached.id)).toMatchObject({ state: 'failed', error: expect.stringContaining('interrupted') });
+    expect(await server.jobs.get(attached.id)).toMatchObject({
+      state: 'failed',
+      error: expect.stringContaining('interrupted'),
+    });
   });
 });
 
 it('draws progress with rate and time left', () => {
-  expect(progressLine('store', 50e6, 200e6, 2)).toBe('store [#####...............]  25%  50.0 MB of 200.0 MB  25.0 MB/s  6 s left');
+  expect(progressLine('store', 50e6, 200e6, 2)).toBe(
+    'store [#####...............]  25%  50.0 MB of 200.0 MB  25.0 MB/s  6 s left',
+  );
 });
 
 it("ends each of 100 users' jobs exactly once and rightly, though the server is killed part way", async () => {
   const server = await startFonds();
-  await ingest(server.admin, 'shared', [warcGz(...Array.from({ length: 100 }, (_, index) => response(`http://site${index}.example/`, html('Page', '<a href="http://target.example/">x</a>'))))]);
+  await ingest(server.admin, 'shared', [
+    warcGz(
+      ...Array.from({ length: 100 }, (_, index) =>
+        response(`http://site${index}.example/`, html('Page', '<a href="http://target.example/">x</a>')),
+      ),
+    ),
+  ]);
   await server.admin.call('updateCollection', { collection: 'shared', public: true });
   const users = [];
   for (let index = 0; index < 100; index++) users.push(await server.signIn(`user${index}`));
   const datasets = ['domain-frequency', 'web-graph'];
-  const jobs = await Promise.all(users.map(({ client }, index) => client.call('derive', { collection: 'shared', datasets: [datasets[index % 2]] })));
-  const succeeded = async (client) => (await client.call('listJobs', { type: 'derive', state: 'succeeded', limit: 200 })).entries;
-  await expect.poll(async () => (await succeeded(server.admin)).length, { timeout: 60_000, interval: 20 }).toBeGreaterThan(5);
+  const jobs = await Promise.all(
+    users.map(({ client }, index) => client.call('derive', { collection: 'shared', datasets: [datasets[index % 2]] })),
+  );
+  const succeeded = async (client) =>
+    (await client.call('listJobs', { type: 'derive', state: 'succeeded', limit: 200 })).entries;
+  await expect
+    .poll(async () => (await succeeded(server.admin)).length, { timeout: 60_000, interval: 20 })
+    .toBeGreaterThan(5);
   const endedBefore = await succeeded(server.admin);
   await server.stop('SIGKILL');
   expect(endedBefore.length).toBeLessThan(100);
@@ -135,8 +185,14 @@ it("ends each of 100 users' jobs exactly once and rightly, though the server is 
   for (const [index, { id }] of jobs.entries()) {
     const client = httpClient(restarted.url, users[index].token);
     expect((await client.wait(id)).state).toBe('succeeded');
-    const { rows } = readCsv(await bytesOf(await client.call('datasetFile', { job: id, name: `${datasets[index % 2]}.csv.gz` })));
-    expect([rows.length, new Set(rows.map((row) => row.domain ?? row.source)).size, rows.every((row) => (row.count ?? '1') === '1')]).toEqual([100, 100, true]);
+    const { rows } = readCsv(
+      await bytesOf(await client.call('datasetFile', { job: id, name: `${datasets[index % 2]}.csv.gz` })),
+    );
+    expect([
+      rows.length,
+      new Set(rows.map((row) => row.domain ?? row.source)).size,
+      rows.every((row) => (row.count ?? '1') === '1'),
+    ]).toEqual([100, 100, true]);
   }
   const endedAfter = await succeeded(restarted.admin);
   expect(endedAfter).toHaveLength(100);

@@ -9,7 +9,12 @@ import { openStore } from '../support/fonds.js';
 const SEED = { seed: 20_270_102, numRuns: 1500 };
 const parse = (text: string) => parseQuery(text, BUILT_IN_FACETS);
 const words = (...list: string[]): Query => ({ op: 'words', words: list });
-const time = (min?: string, max?: string): Query => ({ op: 'range', field: 'time', min: min && Date.parse(min), max: max && Date.parse(max) - 1 });
+const time = (min?: string, max?: string): Query => ({
+  op: 'range',
+  field: 'time',
+  min: min && Date.parse(min),
+  max: max && Date.parse(max) - 1,
+});
 
 it.each<[string, Query]>([
   ['a b OR c', or([and([words('a'), words('b')]), words('c')])],
@@ -20,7 +25,10 @@ it.each<[string, Query]>([
   ['OR a ) AND ( b NOT', and([words('a'), words('b')])],
   ['http://example.org/a', words('http', 'example', 'org', 'a')],
   ['MIME:Text/*', { op: 'facet', field: 'mime', values: ['text/'], prefix: true }],
-  ['status:(200 OR 404)', or(['200', '404'].map((value): Query => ({ op: 'facet', field: 'status', values: [value], prefix: false })))],
+  [
+    'status:(200 OR 404)',
+    or(['200', '404'].map((value): Query => ({ op: 'facet', field: 'status', values: [value], prefix: false }))),
+  ],
   ['url:www.example.org/a_(b)/*', { op: 'mark', values: ['key:org,example)/a_(b)/'], prefix: true }],
   ['date:2008', time('2008-01-01', '2009-01-01')],
   ['date:[2008-02 TO 20080301]', time('2008-02-01', '2008-03-02')],
@@ -47,9 +55,13 @@ it('gives back any tree that is written out', () => {
   const { tree } = fc.letrec<{ tree: [string, Query] }>((tie) => ({
     tree: fc.oneof(
       { maxDepth: 4 },
-      fc.array(fc.constantFrom('or', 'and', 'not', 'x1'), { minLength: 1, maxLength: 2 }).map((list) => [`"${list.join(' ')}"`, words(...list)]),
+      fc
+        .array(fc.constantFrom('or', 'and', 'not', 'x1'), { minLength: 1, maxLength: 2 })
+        .map((list) => [`"${list.join(' ')}"`, words(...list)]),
       tie('tree').map(([text, query]) => [`NOT (${text})`, not(query)]),
-      fc.tuple(tie('tree'), fc.constantFrom(' ', ' AND ', ' OR '), tie('tree')).map(([a, op, b]) => [`(${a[0]})${op}(${b[0]})`, (op === ' OR ' ? or : and)([a[1], b[1]])]),
+      fc
+        .tuple(tie('tree'), fc.constantFrom(' ', ' AND ', ' OR '), tie('tree'))
+        .map(([a, op, b]) => [`(${a[0]})${op}(${b[0]})`, (op === ' OR ' ? or : and)([a[1], b[1]])]),
     ),
   }));
   fc.assert(
@@ -62,11 +74,18 @@ it('gives back any tree that is written out', () => {
 
 it('turns anything typed into a query that the index accepts, or names what is wrong', async () => {
   const { search } = (await openStore()).archive.host;
-  const piece = fc.oneof(fc.constantFrom(...`"|'|(|)|*|:|-|^|+|\\|{|]|[| |\0|AND|OR|NOT|NEAR|title:|url:|mime:|date:|size:|..|a|東`.split('|')), fc.string({ unit: 'binary', maxLength: 3 }));
+  const piece = fc.oneof(
+    fc.constantFrom(
+      ...`"|'|(|)|*|:|-|^|+|\\|{|]|[| |\0|AND|OR|NOT|NEAR|title:|url:|mime:|date:|size:|..|a|東`.split('|'),
+    ),
+    fc.string({ unit: 'binary', maxLength: 3 }),
+  );
   await fc.assert(
     fc.asyncProperty(fc.array(piece, { maxLength: 12 }), async (pieces) => {
       try {
-        expect((await search.search('empty', { query: parse(pieces.join('')), order: 'relevance', limit: 1 })).total).toBe(0);
+        expect(
+          (await search.search('empty', { query: parse(pieces.join('')), order: 'relevance', limit: 1 })).total,
+        ).toBe(0);
       } catch (error) {
         expect(error).toBeInstanceOf(FondsError);
         expect(error.message).toMatch(/is not a (date|size)/);

@@ -9,7 +9,8 @@ import { readAll } from '../support/records.js';
 import { record, sha1, warcGz } from '../support/warc.js';
 
 const SEED = { seed: 20_270_102, numRuns: 150 };
-const resource = (index: number, block: string | Buffer, fields = {}) => record('resource', { 'WARC-Target-URI': `http://example.org/${index}`, ...fields }, block);
+const resource = (index: number, block: string | Buffer, fields = {}) =>
+  record('resource', { 'WARC-Target-URI': `http://example.org/${index}`, ...fields }, block);
 const urlsOf = ({ records }) => records.map(({ url }) => Number(url.split('/').at(-1)));
 
 function zstd(bytes: Buffer, dictionary?: Buffer) {
@@ -18,8 +19,12 @@ function zstd(bytes: Buffer, dictionary?: Buffer) {
   return compressor.compress(bytes);
 }
 
-const skippable = (magic: number, content: Buffer) => Buffer.concat([Buffer.from(Uint32Array.of(magic, content.length).buffer), content]);
-const inPieces = (bytes: Buffer, size: number) => Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) => bytes.subarray(index * size, (index + 1) * size));
+const skippable = (magic: number, content: Buffer) =>
+  Buffer.concat([Buffer.from(Uint32Array.of(magic, content.length).buffer), content]);
+const inPieces = (bytes: Buffer, size: number) =>
+  Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>
+    bytes.subarray(index * size, (index + 1) * size),
+  );
 
 function zip(entries: [name: string, content: Buffer, deflate?: boolean][]) {
   const [files, directory] = [[], []];
@@ -55,9 +60,19 @@ const PACKINGS: Record<string, (records: Buffer[]) => Buffer> = {
   'gzip, then one member for the rest': ([first, ...rest]) => warcGz(first, Buffer.concat(rest)),
   zstd: (records) => Buffer.concat(records.map((each) => zstd(each))),
   'zstd with a dictionary and several frames a record': (records) =>
-    Buffer.concat([skippable(0x184d2a5d, zstd(DICTIONARY)), ...records.flatMap((each) => [...inPieces(each, 300).map((piece) => zstd(piece, DICTIONARY)), skippable(0x184d2a50, Buffer.from('note'))])]),
+    Buffer.concat([
+      skippable(0x184d2a5d, zstd(DICTIONARY)),
+      ...records.flatMap((each) => [
+        ...inPieces(each, 300).map((piece) => zstd(piece, DICTIONARY)),
+        skippable(0x184d2a50, Buffer.from('note')),
+      ]),
+    ]),
   'one zstd frame': (records) => zstd(Buffer.concat(records)),
-  'WACZ, stored and deflated': ([first, ...rest]) => zip([['archive/a.warc.gz', warcGz(first)], ['archive/b.warc', Buffer.concat(rest), true]]),
+  'WACZ, stored and deflated': ([first, ...rest]) =>
+    zip([
+      ['archive/a.warc.gz', warcGz(first)],
+      ['archive/b.warc', Buffer.concat(rest), true],
+    ]),
 };
 
 // Blocks that look like the reader's own signposts are the hard ones.
@@ -65,7 +80,10 @@ const piece = fc.oneof(
   fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes)),
   fc.constantFrom('\r\n\r\n', '\n', 'WARC/1.0\r\n', '\x1f\x8b\x08', '\0').map((text) => Buffer.from(text, 'latin1')),
 );
-const blocks = fc.array(fc.array(piece, { maxLength: 6 }).map((pieces) => Buffer.concat(pieces)), { minLength: 1, maxLength: 5 });
+const blocks = fc.array(
+  fc.array(piece, { maxLength: 6 }).map((pieces) => Buffer.concat(pieces)),
+  { minLength: 1, maxLength: 5 },
+);
 
 describe.each(Object.entries(PACKINGS))('%s', (_, pack) => {
   it('gives every record, and one ranged read gives it again', () =>
@@ -76,7 +94,10 @@ describe.each(Object.entries(PACKINGS))('%s', (_, pack) => {
         const { records, damage, copies } = await readAll(file);
         expect(damage).toEqual([]);
         expect(records.map(({ block }) => block)).toEqual(contents);
-        for (const { copy, offset, length, block } of records) expect((await readRecordAt(copies.get(copy) ?? bufferSource(file), offset, length)).block.bytes).toEqual(block);
+        for (const { copy, offset, length, block } of records)
+          expect((await readRecordAt(copies.get(copy) ?? bufferSource(file), offset, length)).block.bytes).toEqual(
+            block,
+          );
       }),
       { ...SEED, numRuns: 40 },
     ));
@@ -84,7 +105,11 @@ describe.each(Object.entries(PACKINGS))('%s', (_, pack) => {
   it('streams a record that is too large to buffer', async () => {
     const large = Buffer.concat([Buffer.alloc(BUFFER_LIMIT, 'x'), randomBytes(100_000)]);
     // Pieces of a few hundred bytes would take long and show nothing more.
-    const records = [resource(0, 'before'), resource(1, /blocks|several/.test(_) ? 'small' : large), resource(2, 'after')];
+    const records = [
+      resource(0, 'before'),
+      resource(1, /blocks|several/.test(_) ? 'small' : large),
+      resource(2, 'after'),
+    ];
     const read = await readAll(pack(records));
     expect([urlsOf(read), read.damage]).toEqual([[0, 1, 2], []]);
     expect(sha1(read.records[1].block)).toBe(sha1(/blocks|several/.test(_) ? 'small' : large));
@@ -101,7 +126,8 @@ describe('damage', () => {
         const members = records.map((each) => gzipSync(each));
         members[victim][place % members[victim].length] ^= flip;
         const read = await readAll(Buffer.concat(members));
-        for (const { url, block, damaged } of read.records) if (!damaged) expect(String(block)).toBe(contents[url.at(-1)]);
+        for (const { url, block, damaged } of read.records)
+          if (!damaged) expect(String(block)).toBe(contents[url.at(-1)]);
         const sound = read.records.filter(({ damaged }) => !damaged).map(({ url }) => Number(url.at(-1)));
         expect(sound.filter((index) => index !== victim)).toEqual([0, 1, 2, 3, 4].filter((index) => index !== victim));
         if (!sound.includes(victim)) expect(read.damage.length).toBeGreaterThan(0);
@@ -117,34 +143,53 @@ describe('damage', () => {
         expect(read.damage.length).toBeGreaterThan(0);
       }),
       { ...SEED, numRuns: 30 },
-    ));
+    ),
+  );
 
   it.each(['plain', 'gzip'])('recovers a record whose length is wrong in %s', (packing) =>
     fc.assert(
-      fc.asyncProperty(fc.nat(4), fc.constantFrom('0', '17', '300', '375', '500', '99999999', 'many', undefined), async (victim, length) => {
-        const read = await readAll(PACKINGS[packing](records.with(victim, resource(victim, contents[victim], { 'Content-Length': length }))));
-        expect(read.records.map(({ block }) => String(block))).toEqual(contents);
-        expect(read.damage).toHaveLength(1);
-      }),
+      fc.asyncProperty(
+        fc.nat(4),
+        fc.constantFrom('0', '17', '300', '375', '500', '99999999', 'many', undefined),
+        async (victim, length) => {
+          const read = await readAll(
+            PACKINGS[packing](records.with(victim, resource(victim, contents[victim], { 'Content-Length': length }))),
+          );
+          expect(read.records.map(({ block }) => String(block))).toEqual(contents);
+          expect(read.damage).toHaveLength(1);
+        },
+      ),
       SEED,
-    ));
+    ),
+  );
 
   it('reads on past rubbish between records, and past a ruined start', async () => {
-    const read = await readAll(Buffer.concat([records[0].subarray(22), records[1], Buffer.from('rubbish\n'), records[2]]));
+    const read = await readAll(
+      Buffer.concat([records[0].subarray(22), records[1], Buffer.from('rubbish\n'), records[2]]),
+    );
     expect(urlsOf(read)).toEqual([1, 2]);
     expect(read.damage.map(({ offset }) => offset)).toEqual([0, records[0].length - 22 + records[1].length]);
   });
 
   it('reports a WACZ entry that does not match its hash', async () => {
     const manifest = Buffer.from(JSON.stringify({ resources: [{ path: 'archive/a.warc', hash: sha1('other') }] }));
-    const read = await readAll(zip([['archive/a.warc', records[0]], ['datapackage.json', manifest, true]]));
+    const read = await readAll(
+      zip([
+        ['archive/a.warc', records[0]],
+        ['datapackage.json', manifest, true],
+      ]),
+    );
     expect(read.damage).toEqual([{ offset: 0, cause: 'archive/a.warc does not match its hash in datapackage.json' }]);
     expect(urlsOf(read)).toEqual([0]);
   });
 });
 
 it('does not take a WARC inside a record for records of its own', async () => {
-  expect(urlsOf(await readAll(Buffer.concat([resource(0, resource(7, 'inner')), resource(1, warcGz(resource(8, 'inner')))])))).toEqual([0, 1]);
+  expect(
+    urlsOf(
+      await readAll(Buffer.concat([resource(0, resource(7, 'inner')), resource(1, warcGz(resource(8, 'inner')))])),
+    ),
+  ).toEqual([0, 1]);
 });
 
 it.each([

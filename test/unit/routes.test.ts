@@ -10,12 +10,22 @@ const [owner, curator, reader, tenant] = await Promise.all(['owner', 'curator', 
 await server.admin.call('changeSettings', { requestsPerMinute: 1_000_000 });
 await ingest(owner.client, 'private', [warcGz(response('http://example.org/', html('Confidential')))]);
 await ingest(tenant.client, 'theirs', [warcGz(response('http://example.org/', html('Theirs')))]);
-for (const role of ['curator', 'reader'] as const) await owner.client.call('setGrant', { collection: 'private', user: role, role });
+for (const role of ['curator', 'reader'] as const)
+  await owner.client.call('setGrant', { collection: 'private', user: role, role });
 const [item] = (await owner.client.call('search', { collection: 'private' })).hits;
-const job = await owner.client.wait((await owner.client.call('derive', { collection: 'private', datasets: ['web-pages'] })).id);
+const job = await owner.client.wait(
+  (await owner.client.call('derive', { collection: 'private', datasets: ['web-pages'] })).id,
+);
 
 const document = await (await fetch(`${server.url}/api/v1/openapi.json`)).json();
-const routes = Object.entries(document.paths).flatMap(([path, methods]) => Object.entries(methods).map(([method, route]) => ({ path, method: method.toUpperCase(), rule: route['x-rule'], id: route.operationId })));
+const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, route]) => ({
+    path,
+    method: method.toUpperCase(),
+    rule: route['x-rule'],
+    id: route.operationId,
+  })),
+);
 
 const CALLERS = { anonymous: undefined, tenant: tenant.token, reader: reader.token, curator: curator.token };
 const PASSES = 'passes';
@@ -43,7 +53,11 @@ async function ask({ path, method }, token: string | undefined, values: Record<s
     body: method === 'GET' || method === 'DELETE' ? undefined : JSON.stringify(probe ? { unheardOf: 1 } : {}),
     redirect: 'manual',
   });
-  return { status: answer.status, headers: [...answer.headers].filter(([name]) => name !== 'date'), body: await answer.text() };
+  return {
+    status: answer.status,
+    headers: [...answer.headers].filter(([name]) => name !== 'date'),
+    body: await answer.text(),
+  };
 }
 
 it('is valid OpenAPI, with one id for each route', async () => {
@@ -73,7 +87,8 @@ it.each(routes)('$method $path tells an outsider nothing of what is private', as
 
 it('lets only its owner remove or restore a collection', async () => {
   for (const { client } of [reader, curator]) {
-    for (const name of ['removeCollection', 'restoreCollection'] as const) await expect(client.call(name, { collection: 'private' })).rejects.toMatchObject({ kind: 'forbidden' });
+    for (const name of ['removeCollection', 'restoreCollection'] as const)
+      await expect(client.call(name, { collection: 'private' })).rejects.toMatchObject({ kind: 'forbidden' });
   }
   expect((await owner.client.call('search', { collection: 'private' })).total).toBe(1);
 });
@@ -83,5 +98,7 @@ it('opens a public collection to anyone for reading, and for nothing else', asyn
   for (const route of routes.filter(({ rule }) => ['reader', 'curator', 'owner'].includes(rule))) {
     expect((await ask(route, undefined, REAL, true)).status, route.id).toBe(route.rule === 'reader' ? 400 : 401);
   }
-  await expect(server.anonymous.call('derive', { collection: 'private', datasets: ['web-pages'] })).rejects.toMatchObject({ kind: 'unauthenticated' });
+  await expect(
+    server.anonymous.call('derive', { collection: 'private', datasets: ['web-pages'] }),
+  ).rejects.toMatchObject({ kind: 'unauthenticated' });
 });

@@ -11,7 +11,11 @@ import { problemResponse } from './problems.js';
 
 /** What a host gives with each request. */
 export interface HttpEnv {
-  Bindings: { clientAddress?: string };
+  Bindings: {
+    clientAddress?: string;
+    /** The path and query as the client sent them. */
+    rawTarget?: string;
+  };
   Variables: { user?: string };
 }
 

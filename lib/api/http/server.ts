@@ -20,6 +20,7 @@ export interface ServerOptions {
   contentPort: number;
   /** The address of the content origin as users reach it, if a proxy stands in front. */
   contentUrl?: string;
+  privateReplayUrl?: string;
   oidc?: OidcSettings;
   log: HttpService['log'];
 }
@@ -75,13 +76,20 @@ export async function startServer(
     throw error;
   });
   const contentUrl = options.contentUrl?.replace(/\/+$/, '') ?? ownContentUrl;
-  const service: HttpService = { archive, contentUrl, oidc: options.oidc && new OidcProvider(options.oidc), log };
+  const service: HttpService = {
+    archive,
+    contentUrl,
+    privateReplayUrl: options.privateReplayUrl,
+    oidc: options.oidc && new OidcProvider(options.oidc),
+    log,
+  };
   const serve = (server: Server, app: Hono<HttpEnv>) =>
     server.on(
       'request',
-      getRequestListener((request, env) =>
-        app.fetch(request, { clientAddress: (env as HttpBindings).incoming.socket.remoteAddress }),
-      ),
+      getRequestListener((request, env) => {
+        const { socket, url: rawTarget } = (env as HttpBindings).incoming;
+        return app.fetch(request, { clientAddress: socket.remoteAddress, rawTarget });
+      }),
     );
   serve(api, apiApp(service));
   serve(content, contentApp(service));

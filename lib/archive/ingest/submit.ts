@@ -18,6 +18,12 @@ async function claimed({ archive, name }: View, input: Input): Promise<JobLink[]
   return undefined;
 }
 
+/** Submits a job that adds containers, followed by what the collection does with all that is new. */
+export function submitAddition(view: View, links: JobLink[], options: JobOptions = {}): Promise<JobRecord> {
+  const after = view.archive.registry.afterIngest.flatMap((linksFor) => linksFor(view.collection));
+  return submitOn(view, [...links, ...after], { ...options, addsOnly: true });
+}
+
 /** One job for all the web archives, and one for each file that a feature claims. An `id` is numbered for each. */
 export async function submitIngest(
   view: View,
@@ -36,6 +42,6 @@ export async function submitIngest(
   if (params.inputs.length > 0) chains.unshift([{ type: 'ingest', params }]);
   const jobs: JobRecord[] = [];
   for (const [index, links] of chains.entries())
-    jobs.push(await submitOn(view, links, { ...options, addsOnly: true, id: options.id && `${options.id}-${index}` }));
+    jobs.push(await submitAddition(view, links, { ...options, id: options.id && `${options.id}-${index}` }));
   return jobs;
 }

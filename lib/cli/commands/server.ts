@@ -9,6 +9,7 @@ interface ServeOptions {
   port: number;
   replayPort: number;
   replayUrl?: string;
+  privateReplayUrl?: string;
   oidcIssuer?: string;
   oidcClient?: string;
   quiet?: boolean;
@@ -22,11 +23,24 @@ export function serverCommands(program: Command, session: Session): void {
     .option('--replay-port <port>', 'of the content origin', wholeNumber, 8081)
     .option('--host <address>', 'the address to listen on (default: loopback only)')
     .option('--replay-url <url>', 'the content origin as users reach it, behind a proxy')
+    .option(
+      '--private-replay-url <pattern>',
+      'where private collections replay behind a proxy, such as https://*.replay.example.org',
+    )
     .option('--oidc-issuer <url>', "the institution's OpenID Connect provider")
     .option('--oidc-client <id>', 'the client id that Fonds has there')
     .option('--quiet', 'log only failures')
     .action(
-      async ({ host, port, replayPort, replayUrl, oidcIssuer: issuer, oidcClient: clientId, quiet }: ServeOptions) => {
+      async ({
+        host,
+        port,
+        replayPort,
+        replayUrl,
+        privateReplayUrl,
+        oidcIssuer: issuer,
+        oidcClient: clientId,
+        quiet,
+      }: ServeOptions) => {
         if (Boolean(issuer) !== Boolean(clientId)) session.usage('--oidc-issuer and --oidc-client go together');
         const { archive } = await session.archive();
         const { startServer } = await import('../../api/http/server.js');
@@ -38,6 +52,7 @@ export function serverCommands(program: Command, session: Session): void {
           port,
           contentPort: replayPort,
           contentUrl: replayUrl,
+          privateReplayUrl,
           oidc,
           log,
         });
