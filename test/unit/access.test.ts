@@ -288,15 +288,13 @@ it('gives the same answers and the same decisions after rows and index are lost 
     ]) {
       const client = httpClient(url, token);
       const ask = (name, input) =>
-        client
-          .call(name, input)
-          .then(
-            (result) => ({
-              ...result,
-              hits: result.hits?.sort((a, b) => (a.id + a.collection < b.id + b.collection ? -1 : 1)),
-            }),
-            String,
-          );
+        client.call(name, input).then(
+          (result) => ({
+            ...result,
+            hits: result.hits?.sort((a, b) => (a.id + a.collection < b.id + b.collection ? -1 : 1)),
+          }),
+          String,
+        );
       all.push(await ask('listCollections', {}), await ask('findByIdentifier', { identifier: 'Cat/12 é' }));
       for (const collection of ['prefix', 'item', 'demoted', 'packed', 'removal', 'gone', 'rebuilt']) {
         all.push(
