@@ -7,6 +7,7 @@ import { builtFile } from '../lib/assets.js';
 import type { OpenOptions } from '../lib/cli/session.js';
 import type { LocalOptions } from '../lib/hosts/local/stores.js';
 import { ThreadRunner } from '../lib/hosts/local/thread-runner.js';
+import { buckets } from './buckets.js';
 
 export type WorkerOptions = LocalOptions & Pick<OpenOptions, 'warm'>;
 
@@ -39,10 +40,12 @@ export async function openHome({
     await runner.close();
     stores.close();
   };
-  const archive: OpenArchive['archive'] = await Archive.open({ ...stores, runner }, registry).catch(async (error) => {
-    await close();
-    throw error;
-  });
+  const archive: OpenArchive['archive'] = await Archive.open({ ...stores, runner, buckets }, registry).catch(
+    async (error) => {
+      await close();
+      throw error;
+    },
+  );
   await stores.objects.sweep();
   return { archive, temporary, whenDone: (job) => runner.whenDone(job), close };
 }

@@ -13,8 +13,10 @@ export interface BucketRead {
   bytes: AsyncIterable<Buffer>;
 }
 
-/** S3 buckets that are not part of the store. They are read with the host's credentials, so only for administrators. */
+/** S3 buckets that are not part of the store. They are reached with the host's credentials, so only for administrators. */
 export interface Buckets {
   list(bucket: string, prefix: string): AsyncIterable<BucketObject>;
   read(bucket: string, key: string): Promise<BucketRead>;
+  /** The object appears whole or not at all. */
+  write(bucket: string, key: string, body: AsyncIterable<Buffer>): Promise<void>;
 }

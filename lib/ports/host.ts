@@ -1,3 +1,4 @@
+import type { Buckets } from './buckets.js';
 import type { ObjectStore } from './object-store.js';
 import type { RowStore } from './row-store.js';
 import type { Queue, Runner } from './runner.js';
@@ -17,4 +18,9 @@ export interface Host {
   parallelism: number;
   /** A folder on this machine for temporary files. It may not exist yet. */
   scratchFolder: string;
+  buckets(): Promise<Buckets>;
+  /** The maps of stages that need `tools` can reach no object but those under `work/JOB/tools/`. */
+  confinesTools?: boolean;
+  /** The host itself announces each object that is put into staging. */
+  watchesStaging?: boolean;
 }

@@ -5,6 +5,7 @@ import { FondsError, messageOf } from '../../errors.js';
 import type { BucketObject, BucketRead, Buckets } from '../../ports/buckets.js';
 import { CLIENT_OPTIONS, isNamed, statusOf } from './clients.js';
 import { listObjects, readObject } from './s3-reading.js';
+import { ObjectWrite } from './s3-writing.js';
 
 /** What S3 keeps of an object's bytes: their hash or, with `parts`, the hash of the hashes of its parts. */
 interface Checksum {
@@ -47,11 +48,11 @@ function explained(error: unknown, place: string): unknown {
   if (isNamed(error, 'InvalidObjectState'))
     return new FondsError('unavailable', `${place} is in cold storage. Restore it first.`);
   if (isNamed(error, 'CredentialsProviderError'))
-    return new FondsError('unavailable', `There are no AWS credentials to read ${place} with (${messageOf(error)}).`);
+    return new FondsError('unavailable', `There are no AWS credentials for ${place} (${messageOf(error)}).`);
   if (statusOf(error) === 404) return new FondsError('not-found', `${place} does not exist.`);
   if (statusOf(error) === 412) return new FondsError('conflict', `${place} changed while it was read.`);
   if (statusOf(error) !== 403) return error;
-  return new FondsError('forbidden', `${place} may not be read. On AWS, name its bucket in sourceBuckets.`);
+  return new FondsError('forbidden', `Access to ${place} is denied. A deployment reads only its sourceBuckets.`);
 }
 
 async function* explaining<T>(values: AsyncIterable<T>, place: string): AsyncGenerator<T> {
@@ -90,5 +91,11 @@ export class S3Buckets implements Buckets {
     const sizeOf = async (PartNumber: number) => (await head({ PartNumber, IfMatch })).ContentLength ?? 0;
     const sizes = checksum.parts ? await pMap(numbers, sizeOf, { concurrency: 16 }) : [size];
     return { size, verified: true, bytes: checked(bytes, checksum, sizes) };
+  }
+
+  async write(Bucket: string, Key: string, body: AsyncIterable<Buffer>): Promise<void> {
+    await new ObjectWrite(this.s3, { Bucket, Key })
+      .send(body)
+      .catch((error) => Promise.reject(explained(error, `s3://${Bucket}/${Key}`)));
   }
 }

@@ -27,7 +27,7 @@ export function openLocalStores({ home, workers, temporary }: LocalOptions) {
     slots: { example: 3, full: 3, 'example-single': 3, 'full-single': 3 },
     parallelism: workers,
     scratchFolder: join(home, 'scratch'),
-  } satisfies Omit<Host, 'runner'>;
+  } satisfies Omit<Host, 'runner' | 'buckets'>;
   return {
     ...stores,
     close() {
