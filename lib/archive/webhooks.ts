@@ -77,7 +77,7 @@ async function deliver(archive: Archive, sort: string): Promise<void> {
   await archive.rows.delete(key);
 }
 
-/** Tries again the calls that failed, at growing intervals, for about a day. */
+/** Tries again the calls that failed, at growing intervals, for some days. */
 export async function deliverWebhooks(archive: Archive): Promise<void> {
   const due = (await collect(archive.rows.scan<Delivery>(OUTBOX))).filter(({ value }) => value.due <= Date.now());
   await pMap(due.slice(0, 50), ({ sort }) => deliver(archive, sort), { concurrency: 10 });
