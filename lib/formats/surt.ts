@@ -74,12 +74,16 @@ function canonicalQuery(written: string): string {
 
 const HAS_SCHEME = /^[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))/i;
 const PARTS = /^([^:]+):(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/;
+/** Most URLs need only their host reversed, and their scheme, `www.` and final slash dropped. */
+const NEARLY_CANONICAL = /^https?:\/\/(?:www\d*\.|(?!www\d*\.))((?:[a-z\d-]+\.)+[a-z]+)((?:\/[\w~,-][\w~,.-]*)*)\/?$/i;
 const DEFAULT_PORTS: Record<string, number> = { http: 80, https: 443 };
 
 export const withScheme = (url: string): string => (HAS_SCHEME.test(url) ? url : `http://${url.replace(/^\/\//, '')}`);
 
 /** The key under which a URL's captures are filed. It is printable ASCII without spaces. */
 export function surt(url: string): string {
+  const plain = url.length < 2000 && NEARLY_CANONICAL.exec(url);
+  if (plain) return `${plain[1]?.split('.').reverse().join(',')})${plain[2] || '/'}`.toLowerCase();
   const text = toBytes(withScheme(url.trim().replace(/[\t\r\n]/g, '')).replace(/^(https?):\/*/i, '$1://'));
   if (/^(?:filedesc|warcinfo):/.test(text)) return text.replace(/[^!-~]/g, percentEncode);
   const [, writtenScheme = '', authority, path = '', query = ''] = PARTS.exec(text) ?? [];

@@ -18,6 +18,7 @@ const parse = (url: string, base?: string): URL | null => URL.parse(url, base);
 export class LinkResolver {
   private readonly base: string | undefined;
   private readonly origin: string | undefined;
+  private readonly scheme: string = '';
   private readonly folder: string = '';
 
   constructor(pageUrl: string, baseHref?: string) {
@@ -29,6 +30,7 @@ export class LinkResolver {
     this.base = base.href;
     if (base.protocol.startsWith('http') && base.href.startsWith(`${base.origin}/`)) {
       this.origin = base.origin;
+      this.scheme = base.protocol;
       this.folder = base.origin + base.pathname.slice(0, base.pathname.lastIndexOf('/') + 1);
     }
   }
@@ -41,6 +43,7 @@ export class LinkResolver {
         const first = reference[0];
         if (first === '#') return this.base + reference;
         if (first === '/' && reference[1] !== '/') return this.origin + reference;
+        if (first === '/' && PLAIN_ABSOLUTE.test(this.scheme + reference)) return this.scheme + reference;
         if (first && first !== '/' && first !== '?' && !reference.includes(':')) return this.folder + reference;
       }
     }
@@ -52,35 +55,42 @@ export class LinkResolver {
 export const hostOf = (url: string): string =>
   PLAIN_HOST_OF.exec(url.slice(0, PLAIN_LIMIT))?.[1] ?? parse(url)?.hostname.toLowerCase().replace(/\.$/, '') ?? '';
 
+/** By host, and by origin. */
 const domains = new Map<string, string>();
 
-/** The registrable domain of a host by the bundled Public Suffix List, private section included. */
-export function domainOfHost(host: string): string {
-  let domain = domains.get(host);
+function remembered(key: string, find: (key: string) => string): string {
+  let domain = domains.get(key);
   if (domain === undefined) {
-    // A slice of a page's text would keep the whole page in memory.
-    const own = Buffer.from(host).toString();
-    const bare = own.replace(/^www\.(?=.*\.)/, '');
-    domain = getDomain(bare, { allowPrivateDomains: true, extractHostname: false }) ?? bare;
+    // A slice of a longer text would keep all of that in memory.
+    const own = Buffer.from(key).toString();
+    domain = find(own);
     if (domains.size >= 50_000) domains.clear();
-    domains.set(own, domain);
+    if (key.length < 300) domains.set(own, domain);
   }
   return domain;
 }
+
+function lookUpDomain(host: string): string {
+  const bare = host.replace(/^www\.(?=.*\.)/, '');
+  return getDomain(bare, { allowPrivateDomains: true, extractHostname: false }) ?? bare;
+}
+
+/** The registrable domain of a host by the bundled Public Suffix List, private section included. */
+export const domainOfHost = (host: string): string => remembered(host, lookUpDomain);
 
 export const domainOf = (url: string): string => domainOfHost(hostOf(url));
 
 /** The distinct domains of absolute URLs. Neighbouring links mostly share their origin, which is looked up once. */
 export function domainsOf(urls: readonly string[]): Set<string> {
   const { indexOf, slice } = String.prototype;
-  const origins = new Set<string>();
+  const found = new Set<string>();
   let last = '';
   for (const url of urls) {
-    const origin = slice.call(url, 0, indexOf.call(url, '/', 'https://'.length) + 1) || url;
-    if (origin !== last) origins.add(origin);
+    const origin = slice.call(url, 0, indexOf.call(url, '/', 'https://'.length) + 1);
+    if (origin === '') found.add(domainOf(url));
+    else if (origin !== last) found.add(remembered(origin, domainOf));
     last = origin;
   }
-  const found = new Set([...origins].map(domainOf));
   found.delete('');
   return found;
 }

@@ -48,6 +48,34 @@ function foldCached(run: string): string {
  */
 export const fold = (text: string): string => text.replace(/[^\0-\x7f]+/g, foldCached);
 
+/** Lone accented letters and punctuation marks, by their two or three bytes. */
+const foldedCharacters = new Map<number, Buffer>();
+
+function foldedBytes(text: Buffer, start: number, end: number): Buffer {
+  const key = end - start <= 3 ? text.readUIntBE(start, end - start) : 0;
+  let bytes = foldedCharacters.get(key);
+  bytes ??= Buffer.from(foldCached(text.toString('utf8', start, end)));
+  if (key !== 0) foldedCharacters.set(key, bytes);
+  return bytes;
+}
+
+/** `fold` for UTF-8, which spares a long text being decoded and encoded again. */
+export function foldUtf8(text: Buffer): Buffer {
+  let output = Buffer.allocUnsafe(text.length + 64);
+  let length = 0;
+  for (let at = 0; at < text.length; ) {
+    while (at < text.length && (text[at] as number) < 128) output[length++] = text[at++] as number;
+    const start = at;
+    while (at < text.length && (text[at] as number) >= 128) at++;
+    if (at === start) break;
+    const run = foldedBytes(text, start, at);
+    const needed = length + run.length + text.length - at;
+    if (needed > output.length) output = Buffer.concat([output.subarray(0, length)], 2 * needed);
+    for (let index = 0; index < run.length; index++) output[length++] = run[index] as number;
+  }
+  return output.subarray(0, length);
+}
+
 export const wordsOf = (text: string): string[] =>
   fold(text)
     .toLowerCase()

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { FondsError } from '../../errors.js';
-import { type ByteSource, chunksOf } from '../../formats/bytes.js';
+import { BUFFER_LIMIT, type ByteSource, bufferSource, chunksOf } from '../../formats/bytes.js';
 import { isWebArchive } from '../../formats/records/reader.js';
 import { isDiskFull } from '../../jobs/calls.js';
 import type { SearchDocument } from '../../ports/search-index.js';
@@ -72,7 +72,10 @@ export class IngestBatch {
     const { objects } = archive;
     const { name } = input;
     const collection = this.collection.name;
-    const source = await openWebArchive(this.context, input);
+    const file = await openWebArchive(this.context, input);
+    // A small file is read once, and cannot change after that. A large one is checked as it is copied, and then read from the copy.
+    const held = file.size <= BUFFER_LIMIT ? await file.read(0, file.size) : undefined;
+    const source = held ? bufferSource(held) : file;
     const path = this.inPlace && 'path' in input ? input.path : undefined;
     const { id, blockHashes } = await fingerprint(source, path !== undefined, (done) => progress(done * HASHING));
     if (input.sha256 && input.sha256 !== id)
@@ -92,7 +95,7 @@ export class IngestBatch {
     await beginHolding(archive, record);
     if (inPlace) await objects.put(blockHashesKey(id), blockHashes, { ifAbsent: true });
     else if ((await objects.head(originalKey(id)))?.size !== source.size)
-      await objects.put(originalKey(id), verified(chunksOf(source), id, name));
+      await objects.put(originalKey(id), held ?? verified(chunksOf(source), id, name));
     await restoreContainer(archive, job.owner, collection, id);
 
     if (known) {
@@ -102,7 +105,7 @@ export class IngestBatch {
         if (problem.level === 'damaged') this.context.report({ ...problem, file: name });
       return { name, container: id, items: statistics.items, added: false };
     }
-    const { statistics } = await this.scan(record, (offset) =>
+    const { statistics } = await this.scan(record, held ? source : await openContainer(objects, record), (offset) =>
       progress(source.size * HASHING + offset * (1 - HASHING)),
     );
     const added = !this.scanned.has(id);
@@ -121,10 +124,9 @@ export class IngestBatch {
     );
   }
 
-  /** Reads the kept bytes, not the input, which could still change. */
-  private async scan(record: HoldingRecord, progress: (offset: number) => void): Promise<Summary> {
-    const { objects, rows, registry } = this.context.archive;
-    return scanContainer<string>(this.context, record, await openContainer(objects, record), {
+  private scan(record: HoldingRecord, source: ByteSource, progress: (offset: number) => void): Promise<Summary> {
+    const { rows, registry } = this.context.archive;
+    return scanContainer<string>(this.context, record, source, {
       visit: describeRecords(registry, this.collection.fullText),
       keep: async (item, text = '') => {
         if (this.items.push(item) >= 1000) await writeItemRows(rows, this.items.splice(0));

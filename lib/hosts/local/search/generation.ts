@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Query } from '../../../ports/query.js';
 import type { SearchDocument, SearchHit, SearchRequest, SearchResult } from '../../../ports/search-index.js';
 import { snippetOf } from '../../../ports/snippet.js';
-import { fold } from '../../../ports/words.js';
+import { foldUtf8 } from '../../../ports/words.js';
 import { Sqlite } from '../sqlite.js';
 import { Columns, type Mask } from './columns.js';
 import { Matcher } from './matcher.js';
@@ -25,13 +25,12 @@ export class Generation {
   async upsert(documents: readonly SearchDocument[]): Promise<void> {
     const { db } = this;
     // All that can be is done before taking the one write lock.
-    const prepared = documents.map((document) => ({
-      document,
-      json: JSON.stringify({ ...document, text: undefined }),
-      text: Buffer.from(document.text),
-      words: [document.title, document.url, document.text].map((text) => Buffer.from(fold(text))),
-      numbers: { time: document.time, bytes: document.bytes, group: groupNumber(document) },
-    }));
+    const prepared = documents.map((document) => {
+      const text = Buffer.from(document.text);
+      const words = [Buffer.from(document.title), Buffer.from(document.url), text].map(foldUtf8);
+      const numbers = { time: document.time, bytes: document.bytes, group: groupNumber(document) };
+      return { document, json: JSON.stringify({ ...document, text: undefined }), text, words, numbers };
+    });
     await db.write(() => {
       const first = (db.sql(LAST_NUMBER).pluck().get() as number) + 1;
       const facets = new Map<string, { terms: Map<string, number>; pairs: number[] }>();
