@@ -1,0 +1,86 @@
+import {
+  accessSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { InputFile, InputFolder } from './call.js';
+
+// File calls are synchronous here: each is far shorter than a trip through the thread pool, and the step has nothing
+// else to do meanwhile.
+
+export async function stageFile(file: InputFile, target: string): Promise<void> {
+  // A link would be cheaper, but would let a tool that edits in place change the original.
+  if (file.path) return copyFileSync(file.path, target, constants.COPYFILE_FICLONE);
+  const descriptor = openSync(target, 'w');
+  try {
+    for await (const chunk of file.open()) writeFileSync(descriptor, chunk);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function removeQuietly(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // A tool has left a folder that cannot be emptied; that is no reason to lose its results.
+  }
+}
+
+/** The regular files at or below a path, by their paths below it. Links, which could lead anywhere, are left out. */
+export function filesAt(path: string): string[] | undefined {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats?.isFile() ? [''] : undefined;
+  return readdirSync(path)
+    .sort()
+    .flatMap((name) => filesAt(join(path, name))?.map((below) => join(name, below)) ?? []);
+}
+
+/** The folder that one invocation runs in. */
+export class Workspace {
+  private readonly taken = new Set<string>();
+  private clashes = 0;
+
+  constructor(readonly folder: string) {
+    mkdirSync(folder);
+  }
+
+  /** A path that keeps the name. It begins with `./`, so that no tool takes it for an option. */
+  place(name: string): string {
+    // Some file systems ignore letter case.
+    const folded = name.replace(/\/$/, '').normalize().toLowerCase();
+    const path = this.taken.has(folded) ? `./same-name-${++this.clashes}/${name}` : `./${name}`;
+    this.taken.add(folded);
+    if (path.includes('/', 2)) mkdirSync(join(this.folder, path.slice(0, path.lastIndexOf('/'))), { recursive: true });
+    return path;
+  }
+
+  async stage(input: InputFile | InputFolder): Promise<string> {
+    const path = this.place(input.name);
+    const target = join(this.folder, path);
+    if (!('files' in input)) await stageFile(input, target);
+    else {
+      mkdirSync(target);
+      for (const file of input.files) {
+        mkdirSync(dirname(join(target, file.name)), { recursive: true });
+        await stageFile(file, join(target, file.name));
+      }
+    }
+    return path;
+  }
+
+  /** A file to read standard input from. A local one is read where it lies. */
+  async stream(input: InputFile, spool: string): Promise<string> {
+    if (input.path) accessSync(input.path, constants.R_OK);
+    else await stageFile(input, spool);
+    return input.path ?? spool;
+  }
+}
