@@ -129,7 +129,7 @@ export class IngestBatch {
     return scanContainer<string>(this.context, record, source, {
       visit: describeRecords(registry, this.collection.fullText),
       keep: async (item, text = '') => {
-        if (this.items.push(item) >= 1000) await writeItemRows(rows, this.items.splice(0));
+        if (this.items.push(item) >= 4000) await writeItemRows(rows, this.items.splice(0));
         if (item.kind !== 'segment') await this.documents.add(documentOf(item, text));
       },
       progress,

@@ -1,9 +1,11 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { codeOf } from '../../errors.js';
+
+const LOG_LIMIT = 128 << 20;
 
 const isBusy = (error: unknown) => codeOf(error)?.startsWith('SQLITE_BUSY') ?? false;
 
@@ -35,11 +37,14 @@ export class Sqlite {
   /** Resolves once the change is on the disk. The flush is ours, since SQLite's would hold both the lock and the thread. */
   async write<T>(work: () => T): Promise<T> {
     const result = await this.transaction('BEGIN IMMEDIATE', work);
+    const logPath = `${this.path}-wal`;
     if (this.durable) {
       // SQLite keeps no lock on the log itself, so closing it again releases none.
-      const log = await open(`${this.path}-wal`, 'r+');
+      const log = await open(logPath, 'r+');
       await log.datasync().finally(() => log.close());
     }
+    // Writers that take turns never leave the moment of rest in which the log would start over by itself.
+    if (statSync(logPath).size > LOG_LIMIT) this.connection?.pragma('wal_checkpoint(RESTART)');
     return result;
   }
 
@@ -78,9 +83,11 @@ export class Sqlite {
     mkdirSync(dirname(this.path), { recursive: true });
     const connection = new Database(this.path, { timeout: 0 });
     try {
-      connection.exec(
-        `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = ${this.durable ? 'NORMAL' : 'OFF'}`,
-      );
+      connection.pragma('journal_mode = WAL');
+      connection.pragma(`synchronous = ${this.durable ? 'NORMAL' : 'OFF'}`);
+      // Keys are hashes, so a batch touches many pages; the longer the log, the more often one is copied only once.
+      connection.pragma('wal_autocheckpoint = 16000');
+      connection.pragma(`journal_size_limit = ${LOG_LIMIT}`);
       const isNew = () => connection.pragma('user_version', { simple: true }) === 0;
       if (isNew())
         connection.transaction(() => isNew() && connection.exec(`${this.schema}; PRAGMA user_version = 1`)).immediate();

@@ -8,13 +8,20 @@ function wordsExpression(query: Query): string | undefined {
   if (query.op === 'words') {
     return `${query.titleOnly ? 'title : ' : ''}"${query.words.join(' ').replaceAll('"', ' ')}"${query.prefix ? ' *' : ''}`;
   }
-  if ((query.op !== 'and' && query.op !== 'or') || query.of.length === 0) return undefined;
-  const parts = query.of.map(wordsExpression);
-  return parts.includes(undefined) ? undefined : `(${parts.join(` ${query.op.toUpperCase()} `)})`;
+  if (query.op !== 'and' && query.op !== 'or') return undefined;
+  // FTS5 has NOT only as an operator between two queries.
+  const lacking = query.op === 'and' ? query.of.flatMap((part) => (part.op === 'not' ? [part.of] : [])) : [];
+  const having = lacking.length > 0 ? query.of.filter((part) => part.op !== 'not') : query.of;
+  const [wanted, unwanted] = [having.map(wordsExpression), lacking.map(wordsExpression)];
+  if (wanted.length === 0 || wanted.includes(undefined) || unwanted.includes(undefined)) return undefined;
+  const joined = `(${wanted.join(` ${query.op.toUpperCase()} `)})`;
+  return unwanted.length > 0 ? `(${joined} NOT (${unwanted.join(' OR ')}))` : joined;
 }
 
+// Ranking is most of a search's cost, so documents that are ruled out already are passed over first.
+const MATCHING = "FROM words WHERE words MATCH ? AND substr(?, rowid + 1, 1) = x'01'";
 // A document and its score cross into JavaScript as one number, the score as the fraction: rows of two cost far more.
-const RANKED = `SELECT rowid + min(-bm25(words, ${Object.values(FIELD_WEIGHTS)}) / 256, 0.99) FROM words WHERE words MATCH ?`;
+const RANKED = `SELECT rowid + min(-bm25(words, ${Object.values(FIELD_WEIGHTS)}) / 256, 0.99) ${MATCHING}`;
 
 const LAST_CHARACTER = '\u{10ffff}';
 
@@ -29,25 +36,32 @@ export class Matcher {
   ) {}
 
   match(query: Query, ranked: boolean): Mask {
-    return intersect(this.evaluate(query, ranked), this.columns.alive);
+    return intersect(this.evaluate(query, ranked, this.columns.alive), this.columns.alive);
   }
 
-  private evaluate(query: Query, ranked: boolean): Mask {
-    const mask = new Uint8Array(this.columns.alive.length);
+  /** The result says nothing of documents outside `among`. */
+  private evaluate(query: Query, ranked: boolean, among: Mask): Mask {
+    const mask = new Uint8Array(among.length);
     switch (query.op) {
       case 'words':
-        return this.markWords(mask, query, ranked);
-      case 'and':
+        return this.markWords(mask, query, ranked, among);
+      case 'and': {
+        const sought = query.of.filter(wordsExpression);
+        const words = query.of.filter(
+          (part) => sought.includes(part) || (sought.length > 0 && part.op === 'not' && wordsExpression(part.of)),
+        );
+        const left = among.slice();
+        for (const part of query.of) if (!words.includes(part)) intersect(left, this.evaluate(part, ranked, left));
+        return words.length > 0 ? this.markWords(mask, { op: 'and', of: words }, ranked, left) : left;
+      }
       case 'or': {
         const words = query.of.filter(wordsExpression);
-        if (words.length > 0) this.markWords(mask, { op: query.op, of: words }, ranked);
-        else if (query.op === 'and') mask.fill(1);
-        const combine = query.op === 'and' ? intersect : unite;
-        for (const part of query.of) if (!words.includes(part)) combine(mask, this.evaluate(part, ranked));
+        if (words.length > 0) this.markWords(mask, { op: 'or', of: words }, ranked, among);
+        for (const part of query.of) if (!words.includes(part)) unite(mask, this.evaluate(part, ranked, among));
         return mask;
       }
       case 'not':
-        return invert(this.evaluate(query.of, false));
+        return invert(this.evaluate(query.of, false, among));
       case 'range':
         return markRange(mask, this.columns.numbers(query.field), query.min ?? -Infinity, query.max ?? Infinity);
       case 'mark':
@@ -75,22 +89,14 @@ export class Matcher {
     );
   }
 
-  private markWords(mask: Mask, query: Query, ranked: boolean): Mask {
-    const expression = wordsExpression(query);
-    if (!ranked) {
-      for (const number of this.db
-        .sql('SELECT rowid FROM words WHERE words MATCH ?')
-        .pluck()
-        .all(expression) as number[])
-        mask[number] = 1;
-      return mask;
-    }
-    this.scores ??= new Float64Array(mask.length);
-    const { scores } = this;
-    for (const packed of this.db.sql(RANKED).pluck().all(expression) as number[]) {
+  private markWords(mask: Mask, query: Query, ranked: boolean, among: Mask): Mask {
+    const statement = this.db.sql(ranked ? RANKED : `SELECT rowid ${MATCHING}`).pluck();
+    if (ranked) this.scores ??= new Float64Array(mask.length);
+    const scores = ranked ? this.scores : undefined;
+    for (const packed of statement.all(wordsExpression(query), among) as number[]) {
       const number = Math.floor(packed);
       mask[number] = 1;
-      (scores[number] as number) += packed - number;
+      if (scores) (scores[number] as number) += packed - number;
     }
     return mask;
   }

@@ -6,7 +6,7 @@ export const SCHEMA = `
   CREATE TABLE documents (number INTEGER PRIMARY KEY AUTOINCREMENT, collection TEXT, id TEXT, json TEXT, UNIQUE (collection, id));
   CREATE TABLE texts (number INTEGER PRIMARY KEY, text TEXT);
   CREATE VIRTUAL TABLE words USING fts5 (title, url, text, content = '', contentless_delete = 1, tokenize = 'ascii');
-  INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 32), ('pgsz', 16000);
+  INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 32);
   CREATE TABLE marks (mark TEXT, number INTEGER, PRIMARY KEY (mark, number)) WITHOUT ROWID;
   CREATE TABLE terms (term INTEGER PRIMARY KEY AUTOINCREMENT, field TEXT, value TEXT, UNIQUE (field, value));
   CREATE TABLE columns (name TEXT, first INTEGER, data BLOB, UNIQUE (name, first));
