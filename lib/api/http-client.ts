@@ -9,42 +9,9 @@ import { type Client, pollJob } from './client.js';
 import { KIND_OF_STATUS, type ProblemDocument } from './http/problems.js';
 import { type AnyOperation, usesQuery } from './operation.js';
 import { OPERATIONS } from './operations.js';
+import { requestOf } from './route.js';
 
 const TRIES = 6;
-
-function requestOf(
-  endpoint: string,
-  operation: AnyOperation,
-  input: Record<string, unknown>,
-  bytes?: Uint8Array,
-): [URL, RequestInit & { headers: Record<string, string> }] {
-  const rest = { ...input };
-  const path = operation.path.replace(/\{(\w+)\}/g, (_, name: string) => {
-    const value = String(rest[name] ?? '');
-    // No escaping keeps these from changing the path.
-    if (/^\.{0,2}$/.test(value)) throw new FondsError('invalid', `${name}: ${JSON.stringify(value)} is no name.`, name);
-    delete rest[name];
-    return encodeURIComponent(value);
-  });
-  const url = new URL(`${endpoint.replace(/\/+(?:api\/v1\/?)?$/, '')}/api/v1${path}`);
-  const { method } = operation;
-  if (!usesQuery(operation))
-    return [url, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(rest) }];
-  const pairs = Object.entries(rest).flatMap(([name, values]) =>
-    [values]
-      .flat()
-      .flatMap((value) => (value === undefined ? [] : [`${name}=${encodeURIComponent(String(value).toWellFormed())}`])),
-  );
-  url.search = pairs.join('&');
-  return [
-    url,
-    {
-      method,
-      headers: bytes ? { 'content-type': 'application/octet-stream' } : {},
-      body: bytes as Uint8Array<ArrayBuffer> | undefined,
-    },
-  ];
-}
 
 async function errorOf(response: Response): Promise<FondsError> {
   const problem = (await response.json().catch(() => ({}))) as Partial<ProblemDocument>;
@@ -66,7 +33,8 @@ export function httpClient(endpoint: string, token?: string): Client {
     bytes?: Uint8Array,
     headers: Record<string, string> = {},
   ): Promise<Response> {
-    const [url, init] = requestOf(endpoint, operation, input, bytes);
+    const { target, ...init } = requestOf({ ...operation, inQuery: usesQuery(operation) }, input, bytes);
+    const url = new URL(endpoint.replace(/\/+(?:api\/v1\/?)?$/, '') + target);
     Object.assign(init.headers, headers, token && { authorization: `Bearer ${token}` });
     const isRepeatable = operation.method === 'GET' || operation.method === 'PUT';
     for (let tries = 1; ; tries++) {
