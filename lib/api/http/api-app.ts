@@ -9,6 +9,7 @@ import { authenticate, baseApp, catalogueCors, type HttpEnv, type HttpService, R
 import { downloadResponse } from './downloads.js';
 import { openApiDocument } from './openapi.js';
 import { readRequest } from './requests.js';
+import { serveWebApp } from './web-app.js';
 
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 
@@ -46,5 +47,6 @@ export function apiApp(service: HttpService): Hono<HttpEnv> {
       return context.json(result as object, 200, PRIVATE);
     });
   }
+  serveWebApp(app, service);
   return app;
 }

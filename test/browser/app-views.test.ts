@@ -1,0 +1,100 @@
+import axe from 'axe-core';
+import type { Page } from 'playwright-core';
+import { beforeAll, expect, test } from 'vitest';
+import { ingest, startFonds } from '../support/fonds.js';
+import { html, response, warcGz } from '../support/warc.js';
+import { addHarbour, button, DESKTOP, openApp, PHONE } from './app-support.js';
+
+// With FONDS_SCREENSHOTS set to a folder, a picture of each view is left there.
+const SCREENSHOTS = process.env.FONDS_SCREENSHOTS;
+
+let server: Awaited<ReturnType<typeof startFonds>>;
+let [signedIn, visitor]: Page[] = [];
+const ids: Record<string, string> = {};
+
+beforeAll(async () => {
+  server = await startFonds();
+  const { admin } = server;
+  await addHarbour(admin);
+  await admin.call('createCollection', { name: 'empty', title: 'Parish newsletters' });
+  await admin.call('createCollection', { name: 'papers', title: 'Harbour board papers' });
+  const crawl = warcGz(response('http://board.example/', html('Board')), response('http://board.example/a', html('A')));
+  ids.damaged = (await ingest(admin, 'papers', [crawl.subarray(0, -30)])).id;
+  await server.signIn('ada');
+  await admin.call('setGrant', { collection: 'papers', user: 'ada', role: 'reader' });
+  await admin.call('addRestriction', {
+    collection: 'papers',
+    urlPrefix: 'http://board.example/staff',
+    reason: 'Personal data',
+  });
+  const [hit] = (await admin.call('search', { collection: 'harbour', q: 'harbour', group: true })).hits;
+  [ids.item, ids.url] = [hit.id, encodeURIComponent(hit.url)];
+  [signedIn, visitor] = [await openApp(server.url, server.token), await openApp(server.url)];
+});
+
+/** Each view: its address, a text that shows that it has loaded, and perhaps a button to press first. */
+type View = [address: string, text: string | RegExp, button?: string];
+
+async function inspect(page: Page, name: string, [address, text, opener]: View) {
+  await page.setViewportSize(DESKTOP);
+  await page.goto(address.replace(/\{(\w+)\}/g, (_, id) => ids[id]));
+  if (opener) await button(page, opener).first().click();
+  await page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor();
+  await page.waitForFunction(() => !document.querySelector('.loading'));
+  await page.evaluate(axe.source);
+  for (const viewport of [DESKTOP, PHONE]) {
+    await page.setViewportSize(viewport);
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+    const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+    expect.soft(found, `${name} at ${viewport.width}`).toEqual([]);
+    const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    expect.soft(overflow, `${name} at ${viewport.width} scrolls sideways`).toBeLessThanOrEqual(0);
+    if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/${name}-${viewport.width}.png`, fullPage: !opener });
+  }
+}
+
+const SIGNED_IN: Record<string, View> = {
+  collections: ['/', /\d items, /],
+  'new-collection': ['/', 'Short name', 'New collection'],
+  overview: ['/collections/harbour', 'text/html'],
+  'overview-empty': ['/collections/empty', 'Nothing here yet'],
+  search: ['/collections/harbour/search?q=harbour&filter=status%3D200', 'English'],
+  'search-empty': ['/collections/harbour/search?q=zeppelin', 'Nothing was found'],
+  'search-error': ['/collections/harbour/search?filter=colour%3Dred', 'There is no field'],
+  'search-all': ['/search', 'English'],
+  'captures-start': ['/collections/harbour/captures', 'Pages to start from'],
+  captures: ['/collections/harbour/captures?url={url}', 'December'],
+  item: ['/collections/harbour/items/{item}', 'Digest'],
+  files: ['/collections/harbour/files', 'harbour-2004.warc'],
+  access: ['/collections/papers/access', 'Personal data'],
+  'new-restriction': ['/collections/papers/access', 'Captured from', 'Restrict'],
+  settings: ['/collections/harbour/settings', 'Ownership'],
+  jobs: ['/jobs', 'Done'],
+  job: ['/jobs/{damaged}', 'Damaged'],
+  users: ['/admin', 'ada'],
+  queues: ['/admin/queues', 'Idle'],
+  'global-restrictions': ['/admin/restrictions', 'Nothing is restricted'],
+  log: ['/admin/log', 'harbour'],
+  'admin-settings': ['/admin/settings', 'Requests a minute'],
+  account: ['/account', 'When revoked'],
+};
+
+const VISITING: Record<string, View> = {
+  visitor: ['/', /\d items, /],
+  'sign-in': ['/sign-in', 'API token'],
+  setup: ['/#setup=code', 'first administrator'],
+  closed: ['/collections/papers', 'if you have been given access'],
+  'not-found': ['/nowhere', 'There is nothing at this address'],
+};
+
+test.for(Object.entries(SIGNED_IN))('%s passes axe and fits a phone', async ([name, view]) => {
+  await inspect(signedIn, name, view);
+});
+
+test.for(Object.entries(VISITING))('%s passes axe and fits a phone, for a visitor', async ([name, view]) => {
+  await inspect(visitor, name, view);
+});
+
+test('the dark scheme passes axe', async () => {
+  await inspect(await openApp(server.url, server.token, { colorScheme: 'dark' }), 'dark', SIGNED_IN.search);
+});
