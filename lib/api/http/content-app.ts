@@ -3,6 +3,7 @@ import { followLink, LINK_PATH } from '../links.js';
 import { OPERATIONS } from '../operations.js';
 import { baseApp, catalogueCors, type HttpEnv, type HttpService } from './common.js';
 import { downloadResponse } from './downloads.js';
+import { addReplayRoutes } from './replay-routes.js';
 
 /** The content origin: all that is archived is served from here, and nothing that manages the archive. */
 export function contentApp(service: HttpService): Hono<HttpEnv> {
@@ -16,5 +17,6 @@ export function contentApp(service: HttpService): Hono<HttpEnv> {
     const download = await followLink(service, OPERATIONS, context.req.param('signed'));
     return downloadResponse(context.req.raw, download, service.archive.objects);
   });
+  addReplayRoutes(app, service);
   return app;
 }
