@@ -50,7 +50,7 @@ const ELEMENT_LIMIT = 1_000_000;
 const SLICE = 64 * 1024;
 
 /** As appendix F of the XML specification finds it. */
-function encodingOf(start: Buffer): string {
+export function xmlEncodingOf(start: Buffer): string {
   const marked = getBOMEncoding(start);
   if (marked) return marked;
   if (start[0] === 0 || start[1] === 0) return start[0] === 0 ? 'utf-16be' : 'utf-16le';
@@ -107,7 +107,7 @@ function declareEntities(doctype: string, entities: Record<string, string>, line
 
 /** Reads XML of any size in one pass. Throws `XmlError`; what the input or the handler throws passes through. */
 export async function scanXml(input: XmlInput, handler: XmlHandler): Promise<void> {
-  const { SaxesParser } = await import('saxes');
+  const { SaxesParser } = (await import('saxes')).default;
   const parser = new SaxesParser({ xmlns: true });
   const open: XmlTag[] = [];
   let sinceTag = 0;
@@ -150,7 +150,7 @@ export async function scanXml(input: XmlInput, handler: XmlHandler): Promise<voi
     }
   };
   for await (const slice of slices(input)) {
-    decoder ??= await decoderFor(encodingOf(slice));
+    decoder ??= await decoderFor(xmlEncodingOf(slice));
     sinceTag += slice.length;
     if (sinceTag > NODE_LIMIT) throw new XmlError(`one text or tag is over ${NODE_LIMIT / MIB} MiB`, parser.line);
     parser.write(decode(slice));
