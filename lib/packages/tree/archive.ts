@@ -132,7 +132,7 @@ export async function archiveTree(
   name: string,
   options: ArchiveOptions = {},
 ): Promise<PackageTree> {
-  const builder = new TreeBuilder(name);
+  const builder: TreeBuilder = new TreeBuilder(name);
   const form = await archiveFormOf(source);
   if (!form)
     builder.abandon('FONDS-ARCHIVE', source.size ? 'It is not a ZIP, tar or gzipped tar file.' : 'It is empty.');
@@ -148,7 +148,7 @@ export async function archiveTree(
         builder,
         handle === undefined ? source : await inflateInto(handle, builder, source, options.signal),
       );
-    return builder.buildArchive(form === 'zip' ? 'zip' : 'tar', close);
+    return builder.buildArchive(form, close);
   } catch (error) {
     close();
     if (error instanceof CorruptData) builder.abandon('FONDS-ARCHIVE', `It is damaged: ${error.message}.`);

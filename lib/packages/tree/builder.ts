@@ -84,9 +84,11 @@ export class TreeBuilder {
       }
       return moved;
     };
+    const beside = [...this.files.values()].filter(({ path }) => !path.startsWith(`${root}/`));
+    const rawRoot = this.folders.get(root)?.rawPath;
     this.files = below(this.files);
     this.folders = below(this.folders);
-    return { ...this.build(form, root, close), litter: top.filter((name) => name !== root) };
+    return { ...this.build(form, root, close), rawRoot, litter: top.filter((name) => name !== root), beside };
   }
 
   private admit(entry: TreeFolder): boolean {

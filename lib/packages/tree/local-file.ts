@@ -9,9 +9,14 @@ const CAUSES: Record<string, string> = {
   ELOOP: 'it is a link',
 };
 
-export const unreadable = (file: LocalRange['file'], error: unknown): FondsError =>
-  new FondsError(
-    'unavailable',
+export class UnreadableFile extends FondsError {
+  constructor(message: string) {
+    super('unavailable', message);
+  }
+}
+
+export const unreadable = (file: LocalRange['file'], error: unknown): UnreadableFile =>
+  new UnreadableFile(
     `${typeof file === 'number' ? 'A temporary file' : Buffer.from(file)} cannot be read: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}.`,
   );
 

@@ -30,15 +30,19 @@ export interface TreeFolder {
 
 /** The files and folders of a package, whatever holds them. No path leaves it, and none is there twice. */
 export interface PackageTree {
-  readonly form: 'folder' | 'zip' | 'tar' | 'objects';
+  readonly form: 'folder' | 'zip' | 'tar' | 'tar.gz' | 'objects';
   /** The name of the root folder. An archive whose content is not all in one folder has none. */
   readonly root?: string;
+  /** The bytes of that name, only if they are not UTF-8. */
+  readonly rawRoot?: Buffer;
   /** By path, in the order in which they are quickest to read. */
   readonly files: ReadonlyMap<string, TreeFile>;
   /** By path: every folder below the root, empty ones too. */
   readonly folders: ReadonlyMap<string, TreeFolder>;
   /** What a desktop put beside an archive's root folder, such as `__MACOSX`. It is no part of the package. */
   readonly litter: readonly string[];
+  /** The files of that litter, with their paths in the archive. */
+  readonly beside?: readonly TreeFile[];
   /** Frees temporary space. */
   close(): void;
 }
