@@ -1,4 +1,5 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { SaxesParser } from 'saxes';
 import { MIB } from './bytes.js';
 import { CorruptData } from './streams.js';
 
@@ -107,7 +108,6 @@ function declareEntities(doctype: string, entities: Record<string, string>, line
 
 /** Reads XML of any size in one pass. Throws `XmlError`; what the input or the handler throws passes through. */
 export async function scanXml(input: XmlInput, handler: XmlHandler): Promise<void> {
-  const { SaxesParser } = (await import('saxes')).default;
   const parser = new SaxesParser({ xmlns: true });
   const open: XmlTag[] = [];
   let sinceTag = 0;
