@@ -3,7 +3,7 @@ import { keyOf, SortedTable } from './sorted-table.js';
 export const GAZETTEER = 'GeoNames cities500';
 export const GEONAMES_CREDIT = 'Place data from GeoNames (https://www.geonames.org), licensed under CC BY 4.0.';
 
-export const PLACE_KINDS = ['country', 'region', 'capital', 'town'] as const;
+export const PLACE_KINDS = ['country', 'region', 'county', 'capital', 'town'] as const;
 
 export interface Place {
   /** Unique, and the value of the `location` facet: `Paris, Texas, United States`. */
@@ -53,18 +53,26 @@ const names = new SortedTable<Namesake[]>('place-names.tsv', (value) =>
 
 export const placeLabelled = (label: string): Place | undefined => places.get(label);
 
-export const placeKeyOf = (name: string): string =>
-  keyOf(name)
+const respelt = (key: string) =>
+  key
     .replace(/^the /, '')
     .replace(/\bsaint /g, 'st ')
     .replace(/^ft /, 'fort ');
 
-export const namesakesOf = (name: string): Namesake[] => names.get(placeKeyOf(name)) ?? [];
+export const placeKeyOf = (name: string): string => respelt(keyOf(name));
+
+/** The places whose name has this key. */
+export const namesakesAt = (key: string): Namesake[] => names.get(key.includes(' ') ? respelt(key) : key) ?? [];
 
 /** The name of a country by its code. It is also the label of that country, and ends the labels of its places. */
 export const countryOf = ({ label }: Place): string => label.split(', ').at(-1) as string;
 
-const KIND_WEIGHTS = { country: 1.5, region: -0.7, capital: 0.5, town: 0 };
+const KIND_WEIGHTS = { country: 1.2, region: -0.7, county: -0.3, capital: 0.5, town: 0 };
+
+// Degrees of prominence.
+export const A_TOWN = 4.7;
+export const A_CITY = 5.5;
+export const A_COUNTRY = 7.1;
 
 /** How likely a name is to mean this place when nothing else is known: about the logarithm of its population. */
 export const prominenceOf = ({ place, alternate }: Namesake): number =>
