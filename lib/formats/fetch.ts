@@ -3,6 +3,7 @@ import { FondsError, messageOf } from '../errors.js';
 /** The body at an http or https URL. Any failure is a `FondsError` that names the URL. */
 export async function* fetchBytes(url: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
   try {
+    // A server that stalls is given up on by fetch itself, after five minutes.
     const response = await fetch(url, { signal });
     if (!response.ok) {
       await response.body?.cancel();

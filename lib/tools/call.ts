@@ -99,6 +99,14 @@ export function usedArguments({ arguments: declared, template }: ToolOperation, 
 export const refuseCall = ({ tool, name }: ToolOperation, fault: string): FondsError =>
   new FondsError('invalid', `${tool} ${name} ${fault}.`);
 
+/** ToMaR drops a misspelt name, and with it the value. */
+export function checkNames(operation: ToolOperation, given: object, kind?: Argument['kind']): void {
+  const known = operation.arguments.filter((each) => (kind ?? each.kind) === each.kind).map(({ name }) => name);
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw refuseCall(operation, `has no --${unknown}${known.length > 0 ? `; it takes --${known.join(', --')}` : ''}`);
+}
+
 /** What a tool could take for an option, a list of options, a file outside its folder, or a URL. */
 const REACHES_OUT = /^\s*(?:[-+](?![\d.]+$)|[@|~])|(?:^|[^\p{L}\d])[/\\]|(?:^|[^\p{L}\d.])\.\.(?![\p{L}\d.])|[\r\n]/u;
 

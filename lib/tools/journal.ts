@@ -12,6 +12,8 @@ import type { CallResult } from './call.js';
 const FLUSH_INTERVAL = 500;
 const FLUSH_SIZE = 4 * MIB;
 
+export const shardPrefix = (prefix: string, index: number): string => `${prefix}${index}/`;
+
 /** The results and outputs of one shard, stored as they come, so that no later try redoes a finished call. */
 export class Journal {
   private pending = '';

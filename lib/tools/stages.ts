@@ -4,7 +4,7 @@ import { newId, workPrefix } from '../jobs/job.js';
 import type { Shard, Stage } from '../jobs/stage.js';
 import { deleteAll } from '../ports/object-store.js';
 import { type Call, type CallResult, DEFAULT_LIMITS, type Limits } from './call.js';
-import { Journal } from './journal.js';
+import { Journal, shardPrefix } from './journal.js';
 import { PackWriter, readPack } from './pack.js';
 import { CallRunner, failureOf } from './runner.js';
 
@@ -35,8 +35,6 @@ interface ToolShard<S> extends Shard {
   notes: string;
   kept: string;
 }
-
-export const shardPrefix = (prefix: string, index: number): string => `${prefix}${index}/`;
 
 /**
  * The three stages that run tools as part of a job: stage in, run, collect. Where tools are confined, the first copies

@@ -32,10 +32,10 @@ function tokensOf(line: string): Token[] {
   const tokens: Token[] = [];
   TOKEN.lastIndex = 0;
   for (;;) {
-    const [, quoted, closed, key, sign, word] = TOKEN.exec(line) ?? [];
-    if (quoted !== undefined) {
+    const [, inQuotes, closed, key, sign, word] = TOKEN.exec(line) ?? [];
+    if (inQuotes !== undefined) {
       if (!closed) throw new CorruptData('a quote is never closed');
-      tokens.push({ kind: 'quoted', text: unescaped(quoted) });
+      tokens.push({ kind: 'quoted', text: unescaped(inQuotes) });
     } else if (key) tokens.push({ kind: 'key', text: key });
     else if (sign) tokens.push({ kind: 'sign', text: sign });
     else if (!word) return tokens;
@@ -86,6 +86,19 @@ export function parseControlLine(text: string): ControlLine | undefined {
   if (at < tokens.length)
     throw unexpected(line.stdout === undefined ? '--name="value", | or >' : 'the end of the line');
   return line;
+}
+
+const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r')}"`;
+
+export function writeControlLine({ stdin, commands, stdout }: ControlLine): string {
+  const written = commands.map(({ tool, operation, values }) =>
+    [
+      quoted(tool),
+      quoted(operation),
+      ...Object.entries(values).map(([key, value]) => `--${key}=${quoted(value)}`),
+    ].join(' '),
+  );
+  return [stdin && quoted(stdin), written.join(' | '), stdout && quoted(stdout)].filter(Boolean).join(' > ');
 }
 
 /** The lines of a control file with their numbers, each joined with those that a final backslash continues it on. */
