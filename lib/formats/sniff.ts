@@ -40,10 +40,9 @@ export async function sniffType(bytes: Buffer): Promise<string> {
   const start = marked ? await decodeText(bytes.subarray(0, 4096), marked) : bytes.toString('latin1', 0, 2048);
   const isText = !BINARY.test(start.slice(0, 512));
   if (isText && !/^\s*(?:%PDF-|%!|\{\\rtf)/.test(start)) return markupType(start) ?? 'text/plain';
-  const { fileTypeFromBuffer } = await import('file-type/core');
-  const found = await fileTypeFromBuffer(bytes).catch(() => undefined);
+  const { binaryType } = await import('./sniff-binary.js');
   return (
-    found?.mime.replace(/;.*/, '') ??
+    (await binaryType(bytes)) ??
     markupType(start.replaceAll('\0', '')) ??
     (isText ? 'text/plain' : 'application/octet-stream')
   );
