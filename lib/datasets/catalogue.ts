@@ -1,21 +1,34 @@
+import type { Registry } from '../archive/registry.js';
 import { FondsError } from '../errors.js';
-import type { Table } from './dataset.js';
-import { domainFrequency, domainGraph, imageGraph, webGraph, webPages } from './pages.js';
+import type { Dataset } from './dataset.js';
 
-export const DATASETS: Table[] = [domainFrequency, webPages, webGraph, imageGraph, domainGraph];
+const pageDatasets = async (): Promise<Dataset[]> => (await import('./pages.js')).PAGE_DATASETS;
 
-/** The datasets that a list of ids names, each once. `all` names every one. */
-export function datasetsNamed(ids: readonly string[]): Table[] {
-  const named = ids.flatMap((written) => {
-    const id = written.trim().toLowerCase();
-    const found = DATASETS.filter((dataset) => id === 'all' || dataset.id === id);
-    if (found.length === 0)
-      throw new FondsError(
-        'invalid',
-        `There is no dataset ${JSON.stringify(written)}. There are ${DATASETS.map((each) => each.id).join(', ')} and all.`,
-        'datasets',
-      );
-    return found;
+export async function allDatasets(registry: Registry): Promise<Dataset[]> {
+  const lists = [
+    pageDatasets,
+    async () => [(await import('./lga.js')).lga, (await import('./wat.js')).wat],
+    async () => (await import('./text-files.js')).TEXT_FILE_DATASETS,
+    async () => Object.values(await import('./formats/index.js')),
+    ...(registry.datasets ?? []),
+  ];
+  return (await Promise.all(lists.map((load) => load()))).flat();
+}
+
+/** The datasets that a list of ids names, each once. `all` names every one. Those of pages load no others. */
+export async function datasetsNamed(registry: Registry, written: readonly string[]): Promise<Dataset[]> {
+  const ids = written.map((id) => id.trim().toLowerCase());
+  const usual = await pageDatasets();
+  const known = ids.every((id) => usual.some((dataset) => dataset.id === id)) ? usual : await allDatasets(registry);
+  const named = ids.flatMap((id, index) => {
+    const found = known.filter((dataset) => id === 'all' || dataset.id === id || dataset.group === id);
+    if (found.length > 0) return found;
+    const names = new Set(known.map((dataset) => dataset.group ?? dataset.id));
+    throw new FondsError(
+      'invalid',
+      `There is no dataset ${JSON.stringify(written[index])}. There are ${[...names].join(', ')} and all.`,
+      'datasets',
+    );
   });
   return [...new Set(named)];
 }

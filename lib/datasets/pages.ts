@@ -1,11 +1,13 @@
 import type { Content } from '../archive/content.js';
 import { reportIfCut } from '../archive/text.js';
+import { NO_BYTES } from '../formats/bytes.js';
+import { toUtf8 } from '../formats/charset.js';
 import { httpDateTimestamp, timestampOf } from '../formats/dates.js';
 import type { Link } from '../formats/html/open-elements.js';
-import type { Page } from '../formats/html/page.js';
+import { type Page, readPage } from '../formats/html/page.js';
 import { detectLanguage } from '../formats/language.js';
 import { isHtmlType } from '../formats/sniff.js';
-import { domainOf, domainsOf, LinkResolver, pathOf } from '../formats/url.js';
+import { domainOf, domainsOf, hostOf, LinkResolver, pathOf } from '../formats/url.js';
 import {
   CRAWL_DATE,
   DETECTED_TYPE,
@@ -47,8 +49,25 @@ class ReadPage {
   }
 }
 
-async function readPageOf(content: Content, { withLinks, report }: RowContext): Promise<ReadPage> {
-  await reportIfCut(content, report);
+async function readHtmlOf(content: Content, context: RowContext): Promise<Buffer> {
+  const { pageLimit } = context.options;
+  const { bytes, whole } = await content.body();
+  if (pageLimit && bytes.length > pageLimit)
+    context.report('cut', `only the first ${pageLimit} bytes of ${content.item.url} were read for text and links`);
+  else if (!whole) await once(content, context, noteCut);
+  return (await content.isBinary()) ? NO_BYTES : toUtf8(bytes.subarray(0, pageLimit), await content.encoding());
+}
+
+/** Says, once for an item, that its body is too large to be read whole. */
+export const noteCut = (content: Content, { report }: RowContext): Promise<void> => reportIfCut(content, report);
+
+/** As much of a page as is read, in UTF-8. */
+export const htmlOf = (content: Content, context: RowContext): Promise<Buffer> => once(content, context, readHtmlOf);
+
+async function readPageOf(content: Content, context: RowContext): Promise<ReadPage> {
+  const { withLinks, options } = context;
+  if (options.pageLimit) return new ReadPage(content.item.url, readPage(await htmlOf(content, context), withLinks));
+  await once(content, context, noteCut);
   return new ReadPage(content.item.url, await content.page(withLinks));
 }
 
@@ -57,6 +76,17 @@ export const pageOf = (content: Content, context: RowContext): Promise<ReadPage>
 export const lastModifiedOf = ({ http, payload }: Content): string =>
   httpDateTimestamp(http?.fields.get('last-modified') ?? payload.http?.fields.get('last-modified'));
 
+async function textOfPage(content: Content, context: RowContext): Promise<Buffer> {
+  const { elements, mainText } = context.options;
+  if (!elements && !mainText) return (await pageOf(content, context)).page.text;
+  const { chosenText } = await import('../formats/html/chosen-text.js');
+  return chosenText(await htmlOf(content, context), { elements, mainText });
+}
+
+const siteOf = (url: string, { options }: RowContext): string =>
+  options.groupBy === 'host' ? hostOf(url) : domainOf(url);
+
+const OF_PAGES = { wants: isPage, telltale: 'page.html' };
 const SOURCE = text('source', 'The URL of the page');
 
 export const domainFrequency: Table = {
@@ -64,10 +94,11 @@ export const domainFrequency: Table = {
   title: 'Domain frequency',
   category: 'Collection',
   description: 'How many captures of pages each domain has.',
-  columns: [text('domain', 'The registrable domain'), integer('count', 'Captures of pages')],
+  columns: [text('domain', 'The registrable domain, or the host'), integer('count', 'Captures of pages')],
   countAbove: () => 0,
-  wants: isPage,
-  rows: async ({ item }, emit) => emit([domainOf(item.url)]),
+  chart: { kind: 'bars' },
+  ...OF_PAGES,
+  rows: async ({ item }, emit, context) => emit([siteOf(item.url, context)]),
 };
 
 export const webPages: Table = {
@@ -83,12 +114,12 @@ export const webPages: Table = {
     SERVED_TYPE,
     DETECTED_TYPE,
     text('language', 'The ISO 639-1 code of the language detected; empty if there is no text'),
-    text('content', 'All the text of the page, title and menus included, on one line'),
+    text('content', 'The text on one line: by default all of it, title and menus included'),
   ],
-  wants: isPage,
+  ...OF_PAGES,
   async rows(content, emit, context) {
     const { date, url, mime } = content.item;
-    const { page } = await pageOf(content, context);
+    const words = await textOfPage(content, context);
     emit([
       timestampOf(date),
       lastModifiedOf(content),
@@ -96,8 +127,8 @@ export const webPages: Table = {
       url,
       mime,
       await content.detectedType(),
-      detectLanguage(page.text),
-      page.text,
+      detectLanguage(words),
+      words,
     ]);
   },
 };
@@ -114,7 +145,8 @@ export const webGraph: Table = {
     text('anchor_text', 'The text of the link'),
   ],
   usesLinks: true,
-  wants: isPage,
+  chart: { kind: 'network', source: 1, target: 2 },
+  ...OF_PAGES,
   async rows(content, emit, context) {
     const { page, linkTargets } = await pageOf(content, context);
     const date = timestampOf(content.item.date);
@@ -131,7 +163,8 @@ export const imageGraph: Table = {
   description: 'Every image of every page, with its alternative text.',
   columns: [CRAWL_DATE, SOURCE, text('url', 'The absolute URL of the image'), text('alt_text', 'The alternative text')],
   usesLinks: true,
-  wants: isPage,
+  chart: { kind: 'network', source: 1, target: 2 },
+  ...OF_PAGES,
   async rows(content, emit, context) {
     const read = await pageOf(content, context);
     const date = timestampOf(content.item.date);
@@ -155,12 +188,17 @@ export const domainGraph: Table = {
     integer('count', 'Captures of pages with at least one such link'),
   ],
   usesLinks: true,
+  chart: { kind: 'network', source: 1, target: 2, weight: 3 },
   countAbove: ({ threshold }) => threshold,
-  wants: isPage,
+  ...OF_PAGES,
   async rows(content, emit, context) {
-    const source = domainOf(content.item.url);
+    const source = siteOf(content.item.url, context);
+    if (!source) return;
     const day = timestampOf(content.item.date).slice(0, 8);
-    for (const target of source ? domainsOf((await pageOf(content, context)).linkTargets) : [])
-      emit([day, source, target]);
+    const { linkTargets } = await pageOf(content, context);
+    const targets = context.options.groupBy === 'host' ? new Set(linkTargets.map(hostOf)) : domainsOf(linkTargets);
+    for (const target of targets) if (target) emit([day, source, target]);
   },
 };
+
+export const PAGE_DATASETS = [domainFrequency, webPages, webGraph, imageGraph, domainGraph];

@@ -11,6 +11,7 @@ declare module '../archive/registry.js' {
 export const datasetsRegistry: Partial<Registry> = {
   jobTypes: {
     derive: async () => (await import('./jobs.js')).deriveJob,
-    'derive-from-files': async () => (await import('./jobs.js')).deriveFromFilesJob,
+    'derive-from-files': async () => (await import('./from-files.js')).deriveFromFilesJob,
+    'derive-example-from-files': async () => (await import('./sample-files.js')).sampleFilesJob,
   },
 };

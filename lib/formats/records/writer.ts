@@ -3,7 +3,7 @@ import { createGzip, gzipSync } from 'node:zlib';
 import { WARC_1_1, WARCRecord, type WARCType } from 'warcio';
 import { VERSION } from '../../version.js';
 import type { Body } from '../bytes.js';
-import { indexDigest } from '../digest.js';
+import { indexDigest, shortHash } from '../digest.js';
 import { parseHead } from '../fields.js';
 import { through } from '../streams.js';
 
@@ -83,10 +83,12 @@ export async function* streamWarcRecord(record: NewRecord, block: Body): AsyncGe
   yield* packRecord(measure.head(record), block);
 }
 
-/** The record that opens a file. */
+/** The record that opens a file. With a `date` it is the same each time, its id included. */
 export function warcinfo(filename: string, info: Record<string, string> = {}, date?: string): Buffer {
   const lines = Object.entries({ software: `Fonds ${VERSION}`, format: 'WARC File Format 1.1', ...info }).map(
     ([name, value]) => `${name}: ${value.replace(/[\r\n]+/g, ' ')}\r\n`,
   );
-  return warcRecord({ type: 'warcinfo', date, fields: { 'WARC-Filename': filename } }, Buffer.from(lines.join('')));
+  const id = date ? `<urn:sha256:${shortHash(`${filename} ${date} ${lines}`, 64)}>` : newRecordId();
+  const fields = { 'WARC-Record-ID': id, 'WARC-Filename': filename };
+  return warcRecord({ type: 'warcinfo', date, fields }, Buffer.from(lines.join('')));
 }
