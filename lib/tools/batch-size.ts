@@ -37,7 +37,8 @@ export class BatchSizer {
     const perFile =
       beyondFirst > 0 ? Math.max(0.01, (this.milliseconds - this.batches * startUp) / beyondFirst) : startUp;
     const efficient = beyondFirst > 0 ? startUp / (START_UP_SHARE * perFile) : Infinity;
-    const inTime = (this.secondsAllowed * 1000) / 4 / perFile;
+    // By the whole time for each file so far, which can only be too much.
+    const inTime = Math.ceil((this.secondsAllowed * 1000) / 2 / (this.milliseconds / this.files));
     // Halving a failed batch runs its files about twice more, so where failures are common, smaller is cheaper.
     const despiteFailures = Math.sqrt((startUp * (this.files + this.failures)) / (2 * this.failures * perFile));
     const size = Math.min(efficient, inTime, despiteFailures, this.largest * GROWTH, BATCH_LIMIT);

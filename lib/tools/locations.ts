@@ -71,7 +71,9 @@ export function sourcesOf(value: string, machine: Machine | undefined): Location
   const each = (parts: string[]) => parts.filter(Boolean).map((part) => locate(part, machine));
   const plain = each(value.trim().split(BEFORE_NEXT));
   if (!plain.every((location) => 'path' in location)) return plain;
-  const ways = [each([value]), plain, each(value.trim().split(/\s*,\s*/)), each(value.split(/[\s,]+/))];
+  // Resolving `..` in a whole list would swallow its earlier members.
+  const whole = plain.length > 1 && value.includes('/../') ? [] : each([value]);
+  const ways = [whole, plain, each(value.trim().split(/\s*,\s*/)), each(value.split(/[\s,]+/))];
   return ways.find((way) => way.length > 0 && way.every(isThere)) ?? (plain.length > 0 ? plain : each([value]));
 }
 

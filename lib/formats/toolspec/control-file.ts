@@ -26,7 +26,11 @@ const unescaped = (text: string) =>
     octal ? String.fromCharCode(Number.parseInt(octal, 8)) : (ESCAPES[other] ?? other),
   );
 
-const TOKEN = /\s*(?:$|(?<=^|\s)#.*|"([^"\\]*(?:\\.[^"\\]*)*)(")?|-\s*-([^\s="|<>]+)|([|<>=])|([^\s"|<>=]+))/sy;
+/** ToMaR's words. Where it would lose the rest of a longer one in silence, all that begins with a letter is read. */
+const PLAIN = /^\p{L}[\p{L}\d.-]*$/u;
+const LENIENT = /^\p{L}/u;
+
+const TOKEN = /\s*(?:$|(?<=^|\s)#.*|"([^"\\]*(?:\\.[^"\\]*)*)(")?|-\s*-("[^"]+"|[^\s="|<>]+)|([|<>=])|([^\s"|<>=]+))/sy;
 
 function tokensOf(line: string): Token[] {
   const tokens: Token[] = [];
@@ -36,8 +40,10 @@ function tokensOf(line: string): Token[] {
     if (inQuotes !== undefined) {
       if (!closed) throw new CorruptData('a quote is never closed');
       tokens.push({ kind: 'quoted', text: unescaped(inQuotes) });
-    } else if (key) tokens.push({ kind: 'key', text: key });
-    else if (sign) tokens.push({ kind: 'sign', text: sign });
+    } else if (key) {
+      if (!key.startsWith('"') && !PLAIN.test(key)) throw new CorruptData(`write --${key} as --"${key}"`);
+      tokens.push({ kind: 'key', text: key.replaceAll('"', '') });
+    } else if (sign) tokens.push({ kind: 'sign', text: sign });
     else if (!word) return tokens;
     else if (/^['\u2018\u201c\u201e]/.test(word))
       throw new CorruptData(`use plain double quotes, in place of ${word[0]}`);
@@ -57,10 +63,10 @@ export function parseControlLine(text: string): ControlLine | undefined {
     return new CorruptData(`expected ${wanted}, but found ${found}`);
   };
   const takes = (sign: string) => tokens[at]?.kind === 'sign' && tokens[at]?.text === sign && ++at > 0;
-  const literal = (wanted: string) => {
+  const literal = (wanted: string, unquoted = LENIENT) => {
     const token = tokens[at];
-    if (token?.kind !== 'quoted' && (token?.kind !== 'word' || /^-(?!\d)|^\\$/.test(token.text)))
-      throw unexpected(wanted);
+    if (token?.kind !== 'quoted' && token?.kind !== 'word') throw unexpected(wanted);
+    if (token.kind === 'word' && !unquoted.test(token.text)) throw unexpected(`${wanted} in double quotes`);
     if (token.text.includes('\0')) throw new CorruptData('a value cannot hold a NUL character');
     at++;
     return token.text;
@@ -68,11 +74,13 @@ export function parseControlLine(text: string): ControlLine | undefined {
 
   const line: ControlLine = { commands: [] };
   if (tokens[1]?.kind === 'sign' && tokens[1].text === '>') {
-    line.stdin = literal('a location');
+    line.stdin = literal('a location', PLAIN);
     at++;
   }
   do {
-    const [tool, operation] = [literal('a tool'), literal('an operation')];
+    if (line.commands.length > 0 && tokens[at]?.kind === 'quoted' && PLAIN.test(tokens[at]?.text ?? ''))
+      throw new CorruptData(`after a pipe, write ${tokens[at]?.text} without quotes`);
+    const [tool, operation] = [literal('a tool', PLAIN), literal('an operation')];
     const values: [string, string][] = [];
     for (let key = tokens[at]; key?.kind === 'key'; key = tokens[at]) {
       at++;
@@ -90,12 +98,14 @@ export function parseControlLine(text: string): ControlLine | undefined {
 
 const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r')}"`;
 
+const word = (text: string) => (PLAIN.test(text) ? text : quoted(text));
+
 export function writeControlLine({ stdin, commands, stdout }: ControlLine): string {
   const written = commands.map(({ tool, operation, values }) =>
     [
-      quoted(tool),
-      quoted(operation),
-      ...Object.entries(values).map(([key, value]) => `--${key}=${quoted(value)}`),
+      word(tool),
+      word(operation),
+      ...Object.entries(values).map(([key, value]) => `--${word(key)}=${quoted(value)}`),
     ].join(' '),
   );
   return [stdin && quoted(stdin), written.join(' | '), stdout && quoted(stdout)].filter(Boolean).join(' > ');
