@@ -9,6 +9,7 @@ import { FondsError } from '../../errors.js';
 import { chunksOf, MIB } from '../../formats/bytes.js';
 import { type JobLink, newId } from '../../jobs/job.js';
 import { BATCH_LIMIT } from '../../tools/batch-size.js';
+import { datasetLink } from '../../tools/dataset-link.js';
 import type { ProfileParams } from '../../tools/profile-job.js';
 import type { RunParams } from '../../tools/run.js';
 import { type Call, collection, input, operation, restricted, webhook } from '../operation.js';
@@ -200,7 +201,7 @@ export const toolOperations = {
       const over: RunParams['over'] = given.datasets
         ? { ...chosen, previous: true }
         : { ...chosen, items: await parseQuestion(archive, [view], given) };
-      const before = given.datasets ? [(await import('../../tools/dataset-link.js')).datasetLink(given.datasets)] : [];
+      const before = given.datasets ? [await datasetLink(archive.registry, given.datasets)] : [];
       return submit(
         call,
         view,
