@@ -54,6 +54,8 @@ export class Session {
     const opened = await this.openHome({ ...this.options, ...options });
     const client = (await import('../api/direct-client.js')).directClient(opened);
     this.atEnd(() => client.close());
+    // What a command has left half done is safe in any case; this only removes its temporary files.
+    process.once('SIGINT', () => this.close().finally(() => process.exit(130)));
     return client;
   }
 

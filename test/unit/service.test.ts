@@ -243,6 +243,8 @@ it('calls a webhook when a job ends, only on an allowed host, and follows no red
     body: expect.objectContaining({ job: ended.id, state: 'succeeded', collection: 'mine' }),
   });
   expect((await client.wait(moved.id)).state).toBe('succeeded');
+  await client.call('deleteJob', { job: moved.id });
+  expect(readdirSync(join(server.home, 'objects/results'))).not.toContain(moved.id);
 });
 
 it('runs the same commands through --endpoint, with the same output', async () => {

@@ -10,7 +10,7 @@ import { type JobList, listCursor } from '../../jobs/manager.js';
 import { PROBLEM_LEVELS } from '../../jobs/problems.js';
 import { progressOf } from '../../jobs/progress.js';
 import { QUEUES } from '../../ports/runner.js';
-import { collection, cursor, input, limit, operation, page, pageOf } from '../operation.js';
+import { collection, cursor, done, input, limit, operation, page, pageOf } from '../operation.js';
 
 export const job = z.string().describe('The id of a job');
 
@@ -204,6 +204,20 @@ export const jobOperations = {
     input: input({ job }),
     output: JobSchema,
     run: async (call) => describeJob(call, await call.archive.jobs.cancel(call.job.id)),
+  }),
+
+  deleteJob: operation({
+    method: 'DELETE',
+    path: '/jobs/{job}',
+    summary: 'Delete a job that has ended, with the files that it made',
+    rule: 'job',
+    input: input({ job }),
+    output: done,
+    async run({ archive, job: record }) {
+      if (!hasEnded(record)) throw new FondsError('conflict', 'The job has not ended. Cancel it first.');
+      await archive.jobs.erase(record);
+      return {};
+    },
   }),
 
   retryJob: operation({

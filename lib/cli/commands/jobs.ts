@@ -53,6 +53,9 @@ export function jobCommands(program: Command, session: Session): void {
   jobCommand('cancel', 'stop a job').action(async (id: string) =>
     show((await (await session.client()).call('cancelJob', { job: id })).id),
   );
+  jobCommand('delete', 'delete a job that has ended, with the files that it made').action(async (id: string) =>
+    session.show(await (await session.client()).call('deleteJob', { job: id }), () => 'Deleted.'),
+  );
   jobCommand('retry', 'take up a failed or cancelled job').action(async (id: string) =>
     finish((await (await session.client()).call('retryJob', { job: id })).id),
   );

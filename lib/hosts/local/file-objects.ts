@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { link, mkdir, open, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../errors.js';
 import {
   type ByteRange,
@@ -18,6 +19,7 @@ const fileName = (segment: string): string =>
   );
 
 const isAbsent = (error: unknown) => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
+const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR'];
 const CHUNK = 1 << 20;
 
 /** Objects as plain files, which can be read without Fonds. */
@@ -102,7 +104,7 @@ export class FileObjects implements ObjectStore {
       const path = join(this.incoming, name);
       // The age spares a process that another container or machine knows under this number.
       const isStale = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > 10_000;
-      if (isStale && !isAlive(Number.parseInt(name, 10))) await rm(path, { force: true });
+      if (isStale && name !== 'lock' && !isAlive(Number.parseInt(name, 10))) await rm(path, { force: true });
     }
   }
 
@@ -126,7 +128,7 @@ export class FileObjects implements ObjectStore {
     for (let tries = 1; ; tries++) {
       try {
         const created = await mkdir(dirname(path), { recursive: true });
-        await (ifAbsent ? link(temporary, path) : rename(temporary, path));
+        await (ifAbsent ? this.create(temporary, path) : rename(temporary, path));
         for (let folder = dirname(path); this.durable; folder = dirname(folder)) {
           await syncFolder(folder);
           if (!created || folder.length < created.length) break;
@@ -137,6 +139,33 @@ export class FileObjects implements ObjectStore {
         // A concurrent delete removes folders that it leaves empty.
         if (codeOf(error) !== 'ENOENT' || tries === 5) throw error;
       }
+    }
+  }
+
+  /** Gives a file a name only if that is free, in one step. */
+  private async create(temporary: string, path: string): Promise<void> {
+    try {
+      return await link(temporary, path);
+    } catch (error) {
+      if (!NO_HARD_LINKS.includes(codeOf(error) ?? '')) throw error;
+    }
+    // External disks are often exFAT, which has no hard links. There a folder serves as the lock, for a moment.
+    const lock = join(this.incoming, 'lock');
+    while (
+      !(await mkdir(lock).then(
+        () => true,
+        (error) => (codeOf(error) === 'EEXIST' ? false : Promise.reject(error)),
+      ))
+    ) {
+      if (Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > 30_000)
+        await rm(lock, { recursive: true, force: true });
+      await sleep(5);
+    }
+    try {
+      if (existsSync(path)) throw Object.assign(new Error(`${path} exists`), { code: 'EEXIST' });
+      renameSync(temporary, path);
+    } finally {
+      rmdirSync(lock);
     }
   }
 
