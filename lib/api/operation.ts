@@ -12,6 +12,8 @@ import type { JobRecord } from '../jobs/job.js';
 /** An archive, and how it is being served. */
 export interface Service {
   archive: Archive;
+  /** The origin that the request came to. Absent when there is no server. */
+  apiUrl?: string;
   /** Where archived content and signed links are served. Absent when there is no server. */
   contentUrl?: string;
   /** Where private collections replay, with `*` for the name. Default: `*.localhost` if `contentUrl` is loopback, else off. */

@@ -12,6 +12,8 @@ export type JobContext<Params> = StepContext<Params> & { archive: Archive };
 export interface Extracted {
   title?: string;
   text: string;
+  /** Why some of the text is missing. */
+  cut?: string;
 }
 
 /** Gets the text out of documents other than HTML and plain text. An error costs only that document's text. */

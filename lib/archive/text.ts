@@ -27,6 +27,7 @@ async function extract(registry: Registry, content: Content, report: ItemReport)
   if (!(await content.isHtml())) {
     for (const load of registry.extractors) {
       const extracted = await (await load()).extract(content, detected);
+      if (extracted?.cut) report('cut', `only some text was taken from ${content.item.url}: ${extracted.cut}`);
       if (extracted) return extracted;
     }
     if (CODE.test(content.item.mime) || (await content.isBinary())) return { text: '' };

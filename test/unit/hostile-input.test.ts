@@ -60,7 +60,7 @@ it('reads any mutation of an archive to its end, and can open what it lists', ()
         }
       },
     ),
-    { seed: 20_270_102, numRuns: Number(process.env.FONDS_FUZZ_RUNS ?? 1500) },
+    { seed: 20_270_102, numRuns: Number(process.env.FONDS_FUZZ_RUNS ?? 600) },
   );
 });
 

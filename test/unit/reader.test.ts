@@ -196,6 +196,7 @@ it.each([
   ['text', Buffer.from('Just some notes.\n')],
   ['text that quotes a record', Buffer.concat([Buffer.from('An example:\n'), resource(0, 'x')])],
   ['other gzipped data', gzipSync('a,b\n1,2\n')],
+  ['an empty gzip file', gzipSync('')],
   ['another ZIP file', zip([['notes.txt', Buffer.from('x')]])],
   ['noise', Buffer.from(sha1('noise').repeat(99), 'base64')],
 ])('does not take %s for an archive', async (_, file) => {

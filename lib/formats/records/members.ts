@@ -67,7 +67,11 @@ export class MemberReader {
 
   /** Everything that can be decoded between two offsets. */
   async *content(start: number, end = this.source.size, report = this.report): AsyncGenerator<Buffer> {
-    for (let offset = start; offset < end; offset = await afterPadding(this.source, offset)) {
+    for (
+      let offset = start;
+      offset < Math.min(end, this.source.size);
+      offset = await afterPadding(this.source, offset)
+    ) {
       try {
         offset = yield* this.codec.stream(this.source, offset);
       } catch (error) {
