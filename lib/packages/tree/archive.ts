@@ -1,13 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { closeSync, constants, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { closeSync, constants, writeFileSync } from 'node:fs';
 import zlib from 'node:zlib';
 import { type ByteSource, chunksOf, MIB, ReadAhead } from '../../formats/bytes.js';
 import { pathText } from '../../formats/file-names.js';
 import { CorruptData, decoding, through } from '../../formats/streams.js';
 import { isTar, tarEntries } from '../../formats/tar.js';
+import { temporaryFile } from '../../formats/temporary-file.js';
 import { isZip, type ZipEntry, zipEntries } from '../../formats/zip.js';
 import { TreeBuilder } from './builder.js';
 import { LocalFile } from './local-file.js';
@@ -105,15 +103,6 @@ async function listTar(builder: TreeBuilder, source: ByteSource): Promise<void> 
   }
 }
 
-/** A file that has no name, so that it goes when it is closed or the process dies. */
-function temporaryFile(folder: string): number {
-  mkdirSync(folder, { recursive: true });
-  const path = join(folder, `fonds-${randomUUID()}`);
-  const handle = openSync(path, 'wx+', 0o600);
-  unlinkSync(path);
-  return handle;
-}
-
 async function inflateInto(handle: number, builder: TreeBuilder, source: ByteSource, signal?: AbortSignal) {
   let size = 0;
   const inflated = decoding(chunksOf(source), (input) => through(input, zlib.createGunzip({ chunkSize: MIB })));
@@ -136,7 +125,7 @@ export async function archiveTree(
   const form = await archiveFormOf(source);
   if (!form)
     builder.abandon('FONDS-ARCHIVE', source.size ? 'It is not a ZIP, tar or gzipped tar file.' : 'It is empty.');
-  let handle = form === 'tar.gz' ? temporaryFile(options.scratchFolder ?? tmpdir()) : undefined;
+  let handle = form === 'tar.gz' ? temporaryFile(options.scratchFolder) : undefined;
   const close = () => {
     if (handle !== undefined) closeSync(handle);
     handle = undefined;
