@@ -9,7 +9,7 @@ const words = (list: string) => new Set(list.split(' '));
 /** Groups that hold no text of the document, besides those that are marked as skippable. */
 const UNREAD = words('colortbl stylesheet pict objdata fldinst filetbl listtext pntext xe tc nonshppict shprslt sn sv');
 /** Groups that are marked as skippable, but hold text. */
-const READ_ANYWAY = words('shpinst annotation footnote');
+const READ_ANYWAY = words('shpinst annotation footnote ud');
 const SPACES = words('par line tab cell row page sect column nestcell emspace enspace footnote header footer shptxt');
 const SYMBOLS = new Map(
   Object.entries({ emdash: '—', endash: '–', lquote: '‘', rquote: '’', ldblquote: '“', rdblquote: '”', bullet: '•' }),
@@ -41,6 +41,8 @@ interface Group {
   /** How many characters stand in for each Unicode one. */
   standIns: number;
   deleted?: boolean;
+  /** Its next group is a plain version of the Unicode one after it. */
+  isPair?: boolean;
 }
 
 /** Text, with a character for each byte if it has a code page. */
@@ -68,7 +70,9 @@ function* runsOf(source: string): Generator<Run> {
     let text = '';
     if (brace === '{') {
       if (outer.push(group) > DEPTH_LIMIT) throw new CorruptData(`its groups are nested over ${DEPTH_LIMIT} deep`);
-      group = { ...group };
+      const parent = group;
+      group = { ...parent, target: parent.isPair ? 'nowhere' : parent.target, isPair: false };
+      parent.isPair = false;
       toSkip = 0;
     } else if (brace) {
       group = outer.pop() ?? group;
@@ -84,6 +88,7 @@ function* runsOf(source: string): Generator<Run> {
       else if (word === 'f' || word === 'deff') group.font = number;
       else if (word === 'fcharset' && CHARSETS[number]) fontPages.set(group.font, CHARSETS[number]);
       else if (word === 'ansicpg') page = number;
+      else if (word === 'upr') group.isPair = true;
       else if (word === 'mac') page = 10000;
       else if (word === 'uc') group.standIns = number;
       else if (word === 'deleted' || word === 'plain') group.deleted = word === 'deleted' && number !== 0;

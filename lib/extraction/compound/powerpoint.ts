@@ -6,6 +6,8 @@ const DOCUMENT = 0x03e8;
 const MASTER = 0x03f8;
 const WIDE_TEXT = 0x0fa0;
 const NARROW_TEXT = 0x0fa8;
+/** What stands where a date or a slide's number will be shown. */
+const FIELD = /^\*$/;
 const CONTAINER = 0xf;
 const ENCRYPTED_TOKEN = 0xf3d1c4df;
 
@@ -26,7 +28,7 @@ export async function readPowerPoint(file: CompoundFile, reading: Reading, name:
     const end = at + 8 + stream.readUInt32LE(at + 4);
     isKnown ||= isContainer && type === DOCUMENT;
     if (type === WIDE_TEXT || type === NARROW_TEXT)
-      reading.addWords(stream.toString(type === WIDE_TEXT ? 'utf16le' : 'latin1', at + 8, end));
+      reading.addWords(stream.toString(type === WIDE_TEXT ? 'utf16le' : 'latin1', at + 8, end).replace(FIELD, ''));
     // A container's records follow its header. A master holds only placeholders.
     at = isContainer && type !== MASTER ? at + 8 : end;
   }
