@@ -13,6 +13,7 @@ const HANDED_OVER = new Set(
 );
 const UNREAD = new Set(['xmlData', 'binData', 'structLink', 'behaviorSec']);
 const KEPT_LIMIT = 100_000;
+const ELEMENT_LIMIT = 5_000_000;
 
 /**
  * Reads a METS document of any size. `visit` gets each section, group, file, division and pointer as it ends, and the
@@ -25,6 +26,7 @@ export async function scanMets(
   const open: XmlElement[] = [];
   let skipped = 0;
   let kept = 0;
+  let count = 0;
   await scanXml(input, {
     open({ name, namespace, attributes, line }) {
       const parent = open.at(-1);
@@ -34,6 +36,7 @@ export async function scanMets(
         skipped++;
         return;
       }
+      if (++count > ELEMENT_LIMIT) throw new XmlError(`there are over ${ELEMENT_LIMIT} METS elements`, line);
       const element = { name, namespace, attributes, line, children: [], text: '', position: 0 };
       if (!HANDED_OVER.has(name)) {
         if (++kept > KEPT_LIMIT) throw new XmlError(`one element has over ${KEPT_LIMIT} parts`, line);

@@ -31,7 +31,10 @@ const BATCH_COST = 4 * MIB;
 const THREAD_COST = 32 * MIB;
 
 const costOf = ({ file }: Task<unknown>) => file.size + FILE_COST;
-const algorithmsOf = ({ claims }: Task<Claim>) => claims.map(({ algorithm }) => algorithm);
+const algorithmsOf = ({ claims }: Task<Claim>) => [...new Set(claims.map(({ algorithm }) => algorithm))];
+
+const byAlgorithm = <C extends Claim>(task: Task<C>): Task<C>[] =>
+  algorithmsOf(task).map((name) => ({ ...task, claims: task.claims.filter(({ algorithm }) => algorithm === name) }));
 
 function* batchesOf<T extends Task<unknown>>(tasks: T[]): Generator<T[]> {
   for (let start = 0, end = 0; start < tasks.length; start = end) {
@@ -53,12 +56,8 @@ export class Checksums<C extends Claim> {
     private readonly options: ValidationOptions,
   ) {}
 
-  claimsOn(file: TreeFile): readonly C[] {
-    return this.claims.get(file) ?? [];
-  }
-
   add(file: TreeFile, claim: C): void {
-    this.claims.set(file, this.claimsOn(file).concat(claim));
+    if (!this.claims.get(file)?.push(claim)) this.claims.set(file, [claim]);
   }
 
   /** Reads `files`, which are in their stored order, and gives the claims that are false. */
@@ -71,7 +70,7 @@ export class Checksums<C extends Claim> {
     const local: Task<C>[] = [];
     const streamed: Task<C>[] = [];
     for (const file of files) {
-      const claims = this.claimsOn(file).filter((claim) => {
+      const claims = (this.claims.get(file) ?? []).filter((claim) => {
         const known = knownDigest?.(file, claim.algorithm);
         if (known) this.judge({ file, claims: [claim] }, [known]);
         return !known;
@@ -87,11 +86,12 @@ export class Checksums<C extends Claim> {
     return this.mismatches.sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
   }
 
-  private judge({ file, claims }: Task<C>, digests: string[]): void {
-    claims.forEach((claim, index) => {
-      const actual = digests[index] as string;
-      if (actual !== claim.checksum) this.mismatches.push({ file, claim, actual });
-    });
+  private judge(task: Task<C>, digests: string[]): void {
+    const algorithms = algorithmsOf(task);
+    for (const claim of task.claims) {
+      const actual = digests[algorithms.indexOf(claim.algorithm)] as string;
+      if (actual !== claim.checksum) this.mismatches.push({ file: task.file, claim, actual });
+    }
   }
 
   private advance(bytes: number): void {
@@ -142,9 +142,7 @@ export class Checksums<C extends Claim> {
   private async onThreads(tasks: Task<C>[]): Promise<void> {
     const { threads = 1 } = this.options;
     // A file that is more than one thread's share is split by algorithm. The largest go first, so all end together.
-    const shares = tasks.flatMap((task) =>
-      task.file.size > this.total / threads ? task.claims.map((claim) => ({ ...task, claims: [claim] })) : task,
-    );
+    const shares = tasks.flatMap((task) => (task.file.size > this.total / threads ? byAlgorithm(task) : task));
     const large = shares.filter(({ file }) => file.size >= BATCH_COST).sort((a, b) => b.file.size - a.file.size);
     const waiting = [...batchesOf([...large, ...shares.filter(({ file }) => file.size < BATCH_COST)])].reverse();
     const workers = waiting.slice(0, threads).map(() => new Worker(builtFile('assets/hash-worker.mjs')));

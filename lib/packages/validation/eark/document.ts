@@ -1,4 +1,5 @@
 import { CSIP_NAMESPACE, SIP_NAMESPACE, XLINK_NAMESPACE } from '../../../formats/mets/reader.js';
+import { CorruptData } from '../../../formats/streams.js';
 import type { XmlElement } from '../../../formats/xml.js';
 import type { PackageTree, TreeFile } from '../../tree/tree.js';
 import type { EarkVersion } from '../options.js';
@@ -19,6 +20,8 @@ export function attribute(element: XmlElement | undefined, name: string): string
 
 const DATE_TIME = /^(\d{4}-\d\d-(\d\d))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d|24:00:00)(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?$/;
 const XML_ID = /^[\p{L}\p{Nl}_][\p{L}\p{N}\p{M}_.·-]*$/u;
+
+const DEFERRED_LIMIT = 1_000_000;
 
 export const ADMINISTRATIVE = ['amdSec', 'techMD', 'rightsMD', 'sourceMD', 'digiprovMD'];
 
@@ -116,7 +119,8 @@ export class MetsDocument {
   /** Calls back with the name of the element that has an id, as soon as that can be told. */
   once(id: string, check: (name: string | undefined) => void): void {
     if (this.ids.has(id)) check(this.ids.get(id));
-    else this.deferred.push(() => check(this.ids.get(id)));
+    else if (this.deferred.push(() => check(this.ids.get(id))) > DEFERRED_LIMIT)
+      throw new CorruptData(`it has over ${DEFERRED_LIMIT} references to IDs that it has not given`);
   }
 
   finish(): void {
