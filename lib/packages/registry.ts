@@ -1,3 +1,5 @@
 import type { Registry } from '../archive/registry.js';
 
-export const packagesRegistry: Partial<Registry> = {};
+export const packagesRegistry: Partial<Registry> = {
+  jobTypes: { 'validate-package': async () => (await import('./validation/job.js')).validationJob },
+};

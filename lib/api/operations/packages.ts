@@ -1,1 +1,3 @@
-export const packageOperations = {};
+import { validationOperations } from './validation.js';
+
+export const packageOperations = { ...validationOperations };
