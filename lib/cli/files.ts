@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Download } from '../archive/download.js';
@@ -11,14 +11,23 @@ export interface FoundFile {
   size: number;
   /** It lay in a folder, and its name does not say that it is an archive. */
   optional: boolean;
+  /** A folder that is one package. */
+  isFolder?: boolean;
 }
 
 /** What desktops leave in folders, macOS's `._` companions among them. */
 const isLitter = (name: string) =>
   name.startsWith('.') || ['thumbs.db', 'desktop.ini', '__macosx'].includes(name.toLowerCase());
 
-/** The files that paths name, each once, with those in folders at any depth. A path that cannot be read is reported. */
-export function findFiles(session: Session, paths: string[]): FoundFile[] {
+/** Whether a folder sets out to be a bag or an E-ARK package. */
+export const isPackageFolder = (path: string): boolean =>
+  ['bagit.txt', 'METS.xml'].some((name) => existsSync(join(path, name)));
+
+/**
+ * The files that paths name, each once, with those in folders at any depth, but for the folders that `isOneThing`
+ * picks. A path that cannot be read is reported.
+ */
+export function findFiles(session: Session, paths: string[], isOneThing?: (folder: string) => boolean): FoundFile[] {
   const found: FoundFile[] = [];
   const seen = new Set<string>();
   const visit = (path: string, optional: boolean) => {
@@ -29,6 +38,7 @@ export function findFiles(session: Session, paths: string[]): FoundFile[] {
       const stats = statSync(path);
       if (stats.isFile()) found.push({ path: resolve(path), size: stats.size, optional });
       else if (!stats.isDirectory()) throw new Error('it is not a regular file');
+      else if (isOneThing?.(path)) found.push({ path: resolve(path), size: 0, optional: false, isFolder: true });
       else
         for (const name of readdirSync(path).sort())
           if (!isLitter(name)) visit(join(path, name), !hasWebArchiveName(name));
@@ -45,7 +55,7 @@ export function findFiles(session: Session, paths: string[]): FoundFile[] {
 }
 
 /** The file appears whole or not at all. */
-export async function saveDownload(download: Download, path: string): Promise<void> {
+export async function saveDownload(download: Pick<Download, 'stream'>, path: string): Promise<void> {
   const partial = `${path}.${process.pid}.partial`;
   await mkdir(dirname(path), { recursive: true });
   try {
