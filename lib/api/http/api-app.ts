@@ -39,7 +39,13 @@ export function apiApp(service: HttpService): Hono<HttpEnv> {
     app.on(operation.method, `/api/v1${operation.path.replace(/\{(\w+)\}/g, ':$1')}`, async (context) => {
       const principal = await admit(context);
       const { input, body } = await readRequest(context, operation);
-      const result = await perform(service, principal, operation, input, body);
+      const result = await perform(
+        { ...service, apiUrl: new URL(context.req.url).origin },
+        principal,
+        operation,
+        input,
+        body,
+      );
       if (operation.output === 'file')
         return downloadResponse(context.req.raw, result as Download, service.archive.objects);
       if (operation.output === 'content')
