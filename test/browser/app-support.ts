@@ -30,7 +30,7 @@ export async function openApp(url: string, token?: string, options: BrowserConte
     storageState: { cookies: [], origins: token ? [{ origin: url, localStorage: session }] : [] },
     ...options,
   });
-  context.setDefaultTimeout(40_000);
+  context.setDefaultTimeout(25_000);
   context.on('weberror', (error) => faults.push(String(error.error().stack)));
   context.on('console', (message) => {
     if (message.page()?.url().startsWith(url) && /Content.Security.Policy|Trusted/i.test(message.text()))

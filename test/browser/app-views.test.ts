@@ -8,6 +8,11 @@ import { addHarbour, button, DESKTOP, openApp, PHONE } from './app-support.js';
 // With FONDS_SCREENSHOTS set to a folder, a picture of each view is left there.
 const SCREENSHOTS = process.env.FONDS_SCREENSHOTS;
 
+/** Fails for each file that lacks the word. */
+const TOOLSPEC = `<tool name="words" schemaVersion="1.0"><operations><operation name="count">
+  <command>grep -c harbour \${input} || { echo "No harbour here" >&amp;2; exit 3; }</command>
+  <inputs><input name="input" required="true"/></inputs></operation></operations></tool>`;
+
 let server: Awaited<ReturnType<typeof startFonds>>;
 let [signedIn, visitor]: Page[] = [];
 const ids: Record<string, string> = {};
@@ -27,6 +32,30 @@ beforeAll(async () => {
     urlPrefix: 'http://board.example/staff',
     reason: 'Personal data',
   });
+  const run = async (name: string, started: Promise<{ id: string }>) => {
+    const job = await admin.wait((await started).id);
+    expect(job.error).toBeUndefined();
+    ids[name] = job.id;
+  };
+  const collection = 'harbour';
+  await admin.call('registerToolspec', { tool: 'words' }, Buffer.from(TOOLSPEC));
+  await admin.call('createSubCollection', {
+    name: 'ferries',
+    title: 'Ferries',
+    from: [collection],
+    q: 'ferries',
+    since: '2010',
+  });
+  await Promise.all([
+    run(
+      'derive',
+      admin.call('derive', { collection, datasets: ['domain-frequency', 'web-graph', 'image-information'] }),
+    ),
+    run('export', admin.call('exportCollection', { collection, format: 'wacz' })),
+    run('tool', admin.call('runTool', { collection, tool: 'words', q: 'year:2004' })),
+    run('profile', admin.call('startProfile', { collection })),
+    run('mine', admin.call('mine', { collection })),
+  ]);
   const [hit] = (await admin.call('search', { collection: 'harbour', q: 'harbour', group: true })).hits;
   [ids.item, ids.url] = [hit.id, encodeURIComponent(hit.url)];
   [signedIn, visitor] = [await openApp(server.url, server.token), await openApp(server.url)];
@@ -65,12 +94,28 @@ const SIGNED_IN: Record<string, View> = {
   'captures-start': ['/collections/harbour/captures', 'Pages to start from'],
   captures: ['/collections/harbour/captures?url={url}', 'December'],
   item: ['/collections/harbour/items/{item}', 'Digest'],
+  map: ['/collections/harbour/search?view=map', 'Natural Earth'],
+  'map-empty': ['/collections/papers/search?view=map', 'No places are known'],
+  'save-search': ['/collections/harbour/search?q=ferries', 'Short name', 'Save as a sub-collection'],
+  'new-sub-collection': ['/', 'Several make a union', 'New sub-collection'],
+  'sub-collection': ['/collections/ferries', 'Selected from'],
+  catalogue: ['/collections/harbour/datasets', 'Full run of'],
+  'dataset-bars': ['/collections/harbour/datasets/domain-frequency', 'Most frequent'],
+  'dataset-network': ['/collections/harbour/datasets/web-graph', 'Save as an image'],
+  'dataset-formats': ['/collections/harbour/datasets/image-information', /^Formats$/],
+  'dataset-options': ['/collections/harbour/datasets/domain-graph', 'Format of tables', 'Options'],
+  export: ['/jobs/{export}', 'SHA-256'],
+  tools: ['/collections/harbour/tools', 'Tool and operation'],
+  'tool-run': ['/jobs/{tool}', 'No harbour here'],
+  profile: ['/collections/harbour/tools/profile', 'Where sources disagree'],
+  mining: ['/collections/harbour/tools/mining', 'No models yet'],
+  toolspecs: ['/admin/tools', 'Withdraw'],
   files: ['/collections/harbour/files', 'harbour-2004.warc'],
   access: ['/collections/papers/access', 'Personal data'],
   'new-restriction': ['/collections/papers/access', 'Captured from', 'Restrict'],
   settings: ['/collections/harbour/settings', 'Ownership'],
   jobs: ['/jobs', 'Done'],
-  job: ['/jobs/{damaged}', 'Damaged'],
+  job: ['/jobs/{damaged}', 'Added'],
   users: ['/admin', 'ada'],
   queues: ['/admin/queues', 'Idle'],
   'global-restrictions': ['/admin/restrictions', 'Nothing is restricted'],

@@ -80,6 +80,10 @@ export async function call<Name extends OperationName>(
   throw new ApiError(response.status, problem.detail ?? `The server answered ${response.status}.`, problem.field);
 }
 
+/** The address at which a program reaches an operation. */
+export const urlOf = <Name extends OperationName>(name: Name, input: InputOf<Name>): string =>
+  location.origin + requestOf(ROUTES[name], input).target;
+
 /** Has the browser save a download. A signed link lets it stream and resume without the token. */
 export async function download<Name extends OperationName>(operation: Name, input: InputOf<Name>): Promise<void> {
   location.assign((await call('createLink', { operation, input })).url);

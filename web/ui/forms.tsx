@@ -11,6 +11,8 @@ type Kind = 'primary' | 'secondary' | 'danger' | 'plain';
 export interface Values {
   /** Trimmed; empty if nothing was given. */
   text(name: string): string;
+  exact(name: string): string;
+  file(name: string): File;
   optional(name: string): string | undefined;
   number(name: string): number | undefined;
   checked(name: string): boolean;
@@ -21,9 +23,12 @@ export interface Values {
 
 export function valuesOf(form: HTMLFormElement): Values {
   const data = new FormData(form);
-  const text = (name: string) => String(data.get(name) ?? '').trim();
+  const exact = (name: string) => String(data.get(name) ?? '');
+  const text = (name: string) => exact(name).trim();
   return {
     text,
+    exact,
+    file: (name) => data.get(name) as File,
     optional: (name) => text(name) || undefined,
     number: (name) => (text(name) ? Number(text(name)) : undefined),
     checked: (name) => data.has(name),

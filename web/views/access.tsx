@@ -112,7 +112,7 @@ export function Restrictions({ collection }: { collection?: string }) {
         columns={[
           { title: 'Closes', cell: scopeOf },
           { title: 'Reason', cell: ({ reason }) => reason },
-          { title: 'Until', kind: 'short', cell: ({ until }) => (until ? day(until) : 'Lifted') },
+          { title: 'Until', kind: 'short', cell: ({ until }) => (until ? day(until) : 'No end date') },
           { title: 'Added', cell: ({ author, created }) => `${day(created)} by ${author}` },
           {
             title: 'Actions',
@@ -154,7 +154,7 @@ export function AuditLog({ collection }: { collection?: string }) {
         size={20}
         empty={<Empty title="Nothing has been logged">Changes appear here as they are made.</Empty>}
         columns={[
-          { title: 'What', kind: 'short', cell: ({ action }) => label(action) },
+          { title: 'What', kind: 'short', cell: ({ action }) => label(action.replace('.', ': ')) },
           !collection && { title: 'Collection', kind: 'short', cell: (entry) => entry.collection },
           { title: 'Who', kind: 'short', cell: ({ actor }) => actor },
           { title: 'When', kind: 'short', cell: ({ time }) => moment(time) },

@@ -12,6 +12,7 @@ import { Await, Empty } from '../ui/states.js';
 import { AuditLog, Restrictions } from './access.js';
 import { Tokens } from './account.js';
 import { JobTable, QUEUE_NAMES } from './jobs.js';
+import { Toolspecs } from './tools/toolspecs.js';
 
 function UserForm({ user }: { user?: EntryOf<'listUsers'> }) {
   return (
@@ -186,6 +187,7 @@ function Settings() {
 const AREAS: Record<string, [string, FunctionComponent]> = {
   '': ['Users', Users],
   queues: ['Queues', Queues],
+  tools: ['Tools', Toolspecs],
   restrictions: ['Restrictions', () => <Restrictions />],
   log: ['Log', () => <AuditLog />],
   settings: ['Settings', Settings],

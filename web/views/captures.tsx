@@ -4,7 +4,7 @@ import { inCollection, useAddress } from '../addresses.js';
 import type { EntryOf } from '../api/client.js';
 import { listingOf, useCall, useListing } from '../api/queries.js';
 import { Histogram } from '../charts/histogram.js';
-import { bytes, count, day, moment, monthName, period } from '../format.js';
+import { count, day, moment, monthName, period } from '../format.js';
 import { SearchBar } from '../ui/forms.js';
 import { Badge, Section } from '../ui/layout.js';
 import { Table } from '../ui/lists.js';
@@ -12,27 +12,19 @@ import { Await, Empty } from '../ui/states.js';
 import type { AreaProps } from './collection.js';
 import { replayAddress } from './replay.js';
 
-type Capture = EntryOf<'listCaptures'> & { change: 'first' | 'changed' | 'same' };
+type Capture = EntryOf<'captureTimeline'>;
 
-/** Marks each capture whose content differs from that of the one before. */
-function withChanges(captures: EntryOf<'listCaptures'>[]): Capture[] {
-  let known: string[] = [];
-  return captures.map((capture, index) => {
-    // One body has two digests if it was stored compressed. A revisit without any stands for the last content.
-    const digests = [capture.digest, capture.contentDigest].filter((digest) => digest !== undefined);
-    const isSame =
-      digests.some((digest) => known.includes(digest)) ||
-      (capture.kind === 'revisit' && (digests.length === 0 || capture.status === 304));
-    const isMoved = capture.kind !== 'revisit' && captures[index - 1]?.redirect !== capture.redirect;
-    known = isSame ? [...new Set([...known, ...digests])] : digests;
-    return { ...capture, change: index === 0 ? 'first' : isSame && !isMoved ? 'same' : 'changed' };
-  });
-}
-
-const changesIn = (captures: Capture[]) => captures.filter(({ change }) => change !== 'same').length;
+const changesIn = (captures: Capture[]) => captures.filter(({ changed }) => changed).length;
 const summary = (captures: number, changes = 0) => `${count(captures, 'capture')}, ${changes} with new content`;
 
-function Month({ month, days, chosen }: { month: string; days: Map<string, Capture[]>; chosen: string }) {
+interface MonthProps {
+  collection: string;
+  month: string;
+  days: Map<string, Capture[]>;
+  chosen: string;
+}
+
+function Month({ collection, month, days, chosen }: MonthProps) {
   const { changed } = useAddress();
   const start = new Date(`${month}-01T00:00:00Z`);
   const length = new Date(Date.UTC(start.getUTCFullYear(), start.getUTCMonth() + 1, 0)).getUTCDate();
@@ -62,7 +54,7 @@ function Month({ month, days, chosen }: { month: string; days: Map<string, Captu
               key={date}
               style={style}
               class={changesIn(captures) > 0 ? 'changed' : 'same'}
-              href={only ? replayAddress(only) : changed({ at: date })}
+              href={only ? replayAddress({ collection, ...only }) : changed({ at: date })}
               title={text}
               aria-label={text}
               aria-current={date === chosen}
@@ -76,7 +68,7 @@ function Month({ month, days, chosen }: { month: string; days: Map<string, Captu
   );
 }
 
-function History({ captures, isLoading }: { captures: Capture[]; isLoading: boolean }) {
+function History({ collection, captures, isLoading }: { collection: string; captures: Capture[]; isLoading: boolean }) {
   const { query, changed } = useAddress();
   const years = useMemo(() => group(captures, ({ date }) => date.slice(0, 4)), [captures]);
   const asked = query.get('at') ?? '';
@@ -111,7 +103,13 @@ function History({ captures, isLoading }: { captures: Capture[]; isLoading: bool
       <Section title={year}>
         <div class="calendar card">
           {range(1, 13).map((month) => (
-            <Month key={month} month={`${year}-${String(month).padStart(2, '0')}`} days={days} chosen={chosen} />
+            <Month
+              key={month}
+              collection={collection}
+              month={`${year}-${String(month).padStart(2, '0')}`}
+              days={days}
+              chosen={chosen}
+            />
           ))}
         </div>
       </Section>
@@ -129,25 +127,25 @@ function History({ captures, isLoading }: { captures: Capture[]; isLoading: bool
               {
                 title: 'Replay',
                 kind: 'short',
-                cell: (capture) => <a href={replayAddress(capture)}>{moment(capture.date)}</a>,
+                cell: (capture) => <a href={replayAddress({ collection, ...capture })}>{moment(capture.date)}</a>,
               },
               {
                 title: 'Content',
                 kind: 'short',
-                cell: ({ change }) =>
-                  change === 'same' ? (
-                    <Badge>Unchanged</Badge>
+                cell: (capture) =>
+                  capture.changed ? (
+                    <Badge tone="good">{capture === captures[0] ? 'First' : 'Changed'}</Badge>
                   ) : (
-                    <Badge tone="good">{change === 'first' ? 'First' : 'Changed'}</Badge>
+                    <Badge>Unchanged</Badge>
                   ),
               },
-              { title: 'Title', cell: ({ title, redirect }) => <bdi>{redirect ? `→ ${redirect}` : title}</bdi> },
+              { title: 'Address', cell: ({ url }) => url },
+              { title: 'Type', kind: 'short', cell: ({ mime }) => mime },
               { title: 'Status', kind: 'number', cell: ({ status }) => status },
-              { title: 'Size', kind: 'number', cell: ({ size, kind }) => kind !== 'revisit' && bytes(size) },
               {
                 title: 'Actions',
                 kind: 'actions',
-                cell: ({ collection, id }) => <a href={inCollection(collection, ['items', id])}>Details</a>,
+                cell: ({ id }) => <a href={inCollection(collection, ['items', id])}>Details</a>,
               },
             ]}
           />
@@ -180,16 +178,15 @@ function Suggestions({ collection, q }: { collection: string; q?: string }) {
 }
 
 function CapturesOf({ collection, url }: { collection: string; url: string }) {
-  const listing = useListing('listCaptures', { collection, url, match: 'exact', limit: 2000 });
+  const listing = useListing('captureTimeline', { collection, url, limit: 2000 });
   const { data, more } = listing;
   useEffect(() => void more?.(), [data]);
-  const captures = useMemo(() => withChanges(data ?? []), [data]);
   const host = /^(?:\w+:\/\/)?(?:www\.)?([\w.-]+)/.exec(url)?.[1];
   return (
     <Await answer={listing}>
-      {() =>
+      {(captures) =>
         captures.length > 0 ? (
-          <History captures={captures} isLoading={more !== undefined} />
+          <History collection={collection} captures={captures} isLoading={more !== undefined} />
         ) : (
           <>
             <Empty title="This address was never captured">

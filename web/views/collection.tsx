@@ -1,7 +1,7 @@
 import type { FunctionComponent } from 'preact';
 import { inCollection } from '../addresses.js';
 import type { ResultOf } from '../api/client.js';
-import { useCall } from '../api/queries.js';
+import { isSignedIn, useCall } from '../api/queries.js';
 import { Heading, Tabs, useTitle } from '../ui/layout.js';
 import { Await, Empty } from '../ui/states.js';
 import { Access } from './access.js';
@@ -9,9 +9,12 @@ import { Captures } from './captures.js';
 import { CollectionSettings } from './collection-settings.js';
 import { Visibility } from './collections.js';
 import { Containers } from './containers.js';
+import { Datasets } from './datasets/catalogue.js';
 import { ItemPage } from './item.js';
 import { Overview } from './overview.js';
+import { Replay } from './replay.js';
 import { SearchCollection } from './search/search.js';
+import { Tools } from './tools/tools.js';
 
 export type Collection = ResultOf<'getCollection'>;
 
@@ -38,6 +41,9 @@ const AREAS = new Map<string, Area>([
   ['search', { title: 'Search', View: SearchCollection }],
   ['captures', { title: 'Captures', View: Captures }],
   ['items', { View: ItemPage }],
+  ['replay', { View: Replay }],
+  ['datasets', { title: 'Datasets', View: Datasets }],
+  ['tools', { title: 'Tools', View: Tools, isOpen: isSignedIn }],
   ['files', { title: 'Files', View: Containers, isOpen: takesFiles }],
   ['access', { title: 'Access', View: Access, isOpen: curates }],
   ['settings', { title: 'Settings', View: CollectionSettings, isOpen: ({ role }) => role === 'owner' }],

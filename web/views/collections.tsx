@@ -8,6 +8,7 @@ import { Table } from '../ui/lists.js';
 import { Empty, SignInLink } from '../ui/states.js';
 import { jobTitle } from './job-results.js';
 import { anyActive, JobBadge, useRefreshAfter } from './jobs.js';
+import { NewSubCollection } from './sub-collections.js';
 
 type Listed = EntryOf<'listCollections'>;
 
@@ -112,6 +113,7 @@ export function Collections() {
   return (
     <>
       <Heading title="Collections" lead="Web archives and archival packages, to search, replay and analyse.">
+        {signedIn && Boolean(collections.data?.length) && <NewSubCollection sources={collections.data ?? []} />}
         {signedIn && <NewCollection />}
       </Heading>
       <Table

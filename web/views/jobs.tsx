@@ -15,6 +15,8 @@ export type { Job };
 export const isActive = ({ state }: Pick<Job, 'state'>): boolean => state === 'queued' || state === 'running';
 export const anyActive = (jobs: Job[]): boolean => jobs.some(isActive);
 
+export const hasResult = ({ state, withheld }: Job): boolean => state === 'succeeded' && !withheld;
+
 export const QUEUE_NAMES: Record<Job['queue'], string> = {
   example: 'Example runs',
   full: 'Full runs',
@@ -231,7 +233,7 @@ export function JobPage({ job: id }: { job: string }) {
               />
             </div>
             <JobTrouble job={job} />
-            {job.state === 'succeeded' && !job.withheld && <JobResult job={job} />}
+            {hasResult(job) && <JobResult job={job} />}
             <JobProblems job={job} />
           </>
         )}

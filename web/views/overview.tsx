@@ -7,6 +7,7 @@ import { Facts, Section } from '../ui/layout.js';
 import { Await, Empty } from '../ui/states.js';
 import { type AreaProps, takesFiles } from './collection.js';
 import { anyActive, isActive, JobTable, useRefreshAfter } from './jobs.js';
+import { Definition } from './sub-collections.js';
 
 function Contents({ collection }: { collection: string }) {
   const answer = useCall('search', { collection, limit: 0, facet: ['year', 'month'], facetLimit: 1000 });
@@ -98,6 +99,7 @@ export function Overview({ collection }: AreaProps) {
           Owner: owner,
         }}
       />
+      {collection.isSubCollection && <Definition collection={name} />}
       {items > 0 ? (
         <Contents collection={name} />
       ) : (
@@ -107,6 +109,8 @@ export function Overview({ collection }: AreaProps) {
               <a href={inCollection(name, ['files'])}>Add a crawl</a>, or{' '}
               <a href={inCollection(name, ['new-package'])}>make a package from loose files</a>.
             </>
+          ) : collection.isSubCollection ? (
+            'Nothing that is open to you meets its rules. Make one with wider rules.'
           ) : (
             'Come back when its curators have added or opened something.'
           )}

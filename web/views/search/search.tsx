@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { isSignedIn, useListing } from '../../api/queries.js';
 import { count } from '../../format.js';
 import { SearchBar } from '../../ui/forms.js';
@@ -6,15 +6,16 @@ import { Heading, Tabs } from '../../ui/layout.js';
 import { Paged } from '../../ui/lists.js';
 import { Empty, lazy, SignInLink } from '../../ui/states.js';
 import type { AreaProps, Collection } from '../collection.js';
+import { ExportSearch, SaveSearch } from '../sub-collections.js';
 import { Facets, Timeline } from './facets.js';
 import { HitEntry } from './hits.js';
-import { Keep } from './keep.js';
 import { fieldName, fieldOf, searchIn, useQuestion, valueName } from './question.js';
 
 const Places = lazy(async () => (await import('./places.js')).Places);
 
 const ORDERS = { relevance: 'Best first', newest: 'Newest first', oldest: 'Oldest first' } as const;
 const PAGE_SIZE = 20;
+const WIDE = matchMedia('(min-width: 50rem)');
 
 const Help = () => (
   <details class="help">
@@ -25,6 +26,17 @@ const Help = () => (
     </p>
   </details>
 );
+
+/** Whether the facets have room beside the results. */
+function useIsWide(): boolean {
+  const [isWide, setWide] = useState(WIDE.matches);
+  useEffect(() => {
+    const follow = () => setWide(WIDE.matches);
+    WIDE.addEventListener('change', follow);
+    return () => WIDE.removeEventListener('change', follow);
+  }, []);
+  return isWide;
+}
 
 function Chips() {
   const { question, toggling, asking } = useQuestion();
@@ -56,7 +68,7 @@ function Search({ collection }: { collection?: Collection }) {
   const page = Math.max(0, Math.floor(Number(query.get('page')) || 1) - 1);
   const [picked, setPicked] = useState<string[]>([]);
   const pick = (id: string) => setPicked(picked.includes(id) ? picked.filter((each) => each !== id) : [...picked, id]);
-  const [isWide] = useState(() => matchMedia('(min-width: 50rem)').matches);
+  const isWide = useIsWide();
   return (
     <>
       <SearchBar
@@ -74,14 +86,12 @@ function Search({ collection }: { collection?: Collection }) {
         </details>
         <div>
           <header class="heading">
-            <h2 aria-live="polite">{total === undefined ? 'Results' : count(total, 'result')}</h2>
+            <h2 aria-live="polite">{total === undefined ? 'Results' : count(total, 'matching item')}</h2>
             {collection && isSignedIn() && Boolean(total) && (
-              <Keep
-                collection={collection}
-                question={question}
-                picked={picked}
-                hasFiles={hits.data?.some((hit) => hit.package)}
-              />
+              <div class="actions">
+                <SaveSearch collection={collection.name} question={question} />
+                <ExportSearch collection={collection.name} question={question} />
+              </div>
             )}
           </header>
           <Timeline collection={name} />
