@@ -39,7 +39,7 @@ page.wbinfo = {
   prefix,
   request_ts: asked,
   mod: 'mp_',
-  is_framed: true,
+  is_framed: window !== top,
   is_live: false,
   static_prefix: assets,
   presetCookie: cookies,
@@ -51,3 +51,9 @@ page.wbinfo = {
   wombat_opts: {},
 };
 page._WBWombatInit(page.wbinfo);
+
+// Wombat loses the messages of a listener that was added by a bare `addEventListener(...)`.
+const listen = EventTarget.prototype.addEventListener;
+EventTarget.prototype.addEventListener = function addEventListener(type, listener, options) {
+  listen.call(this ?? window, type, listener, options);
+};
