@@ -10,15 +10,15 @@ import { archive, deployment } from './aws.js';
 /** One of the two origins, as a function behind a gateway serves it. */
 export function originOf(makeApp: (service: HttpService) => Hono<HttpEnv>): Origin {
   if (!deployment.origin) throw new Error('This function is not behind a gateway.');
-  const { contentUrl, oidc, secret } = deployment.origin;
+  const { oidc, secret, ...urls } = deployment.origin;
   const app = makeApp({
     archive,
-    contentUrl,
+    ...urls,
     oidc: oidc && new OidcProvider(oidc),
     log: (entry) => console.log(JSON.stringify(entry)),
   });
   app.onError((error) =>
     problemResponse(error instanceof ColdObject ? new FondsError('unavailable', error.message) : error),
   );
-  return { secret, fetch: (request, clientAddress) => app.fetch(request, { clientAddress }) };
+  return { secret, fetch: app.fetch };
 }

@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+// The SDK is bundled, so its warning that later releases will need a later Node concerns no user.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 export const CLIENT_OPTIONS = {
   maxAttempts: 8,
   requestHandler: {

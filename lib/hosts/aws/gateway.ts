@@ -3,14 +3,19 @@ import { pipeline } from 'node:stream/promises';
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { EDGE_HEADERS } from './names.js';
 
+interface Details {
+  clientAddress: string;
+  rawTarget: string;
+}
+
 export interface Origin {
   /** What CloudFront sends to show that a request came through it. */
   secret: string;
-  fetch(request: Request, clientAddress?: string): Response | Promise<Response>;
+  fetch(request: Request, details: Details): Response | Promise<Response>;
 }
 
 /** The request as the browser sent it. Undefined if it did not come through CloudFront. */
-function requestOf(event: APIGatewayProxyEvent, secret: string): [Request, string?] | undefined {
+function requestOf(event: APIGatewayProxyEvent, secret: string): [Request, Details] | undefined {
   const headers = new Headers();
   for (const [name, values] of Object.entries(event.multiValueHeaders ?? {}))
     for (const value of values ?? []) headers.append(name, /[^\0-\xff]/.test(value) ? encodeURI(value) : value);
@@ -25,7 +30,7 @@ function requestOf(event: APIGatewayProxyEvent, secret: string): [Request, strin
   const { httpMethod: method, body, isBase64Encoded } = event;
   const hasBody = body && method !== 'GET' && method !== 'HEAD';
   const init = { method, headers, body: hasBody ? Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8') : undefined };
-  return [new Request(`https://${host}${target}`, init), address];
+  return [new Request(`https://${host}${target}`, init), { clientAddress: address, rawTarget: target }];
 }
 
 /** A function behind a REST API that streams its answers, so that they are not held to Lambda's 6 MB. */

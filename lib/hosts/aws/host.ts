@@ -26,13 +26,14 @@ const BYSTANDER: Runner = {
 
 /** `fail` ends a job whose execution is found to have failed. */
 export function awsHost(
-  { buckets, table, search, lanes, machines }: Deployment,
+  { buckets, secondCopy, table, search, lanes, machines }: Deployment,
   fail: (run: Run, error: string) => Promise<void>,
 ): AwsHost {
   const [example, full] = machines ? [lanes.example.jobs, lanes.full.jobs] : [0, 0];
   const others = new S3Buckets();
   return {
     objects: new S3Objects(buckets),
+    secondCopy: secondCopy ? new S3Objects({ archive: secondCopy }) : undefined,
     rows: new DynamoRows(table),
     search: new OpenSearchIndex(search),
     runner: machines ? new MachineRunner(machines, fail) : BYSTANDER,

@@ -11,6 +11,7 @@ export type Lane = (typeof LANES)[number];
 /** The value of the environment variable `DEPLOYMENT_VARIABLE`, as JSON. */
 export interface Deployment {
   buckets: Record<Area, string>;
+  secondCopy?: string;
   table: string;
   search: { url: string; shards: number };
   /** How many jobs of a queue, and how many shards of a job, run at once. */
@@ -20,8 +21,7 @@ export interface Deployment {
   /** Only for the functions behind a gateway. */
   origin?: {
     contentUrl: string;
-    /** Whether every host name one level below that of `contentUrl` reaches the content origin too. */
-    wildcard: boolean;
+    privateReplayUrl?: string;
     /** CloudFront sends this, so that the gateway is of no use by itself. */
     secret: string;
     oidc?: { issuer: string; clientId: string; administrators: string[] };
@@ -55,6 +55,8 @@ export const EDGE_HEADERS = {
 } as const;
 
 export const INDEX_PREFIX = 'fonds-';
+/** Lifecycle rules cannot tell a job's results from its parameters, which a rerun needs, but by a tag. */
+export const EXPIRING_TAG = 'expires';
 export const ORIGINALS_PREFIX = 'archive/originals/';
 
 /** All that a legacy tool's task can reach. */

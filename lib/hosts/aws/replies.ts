@@ -31,8 +31,9 @@ export async function replyOf<T>(work: () => Promise<T>): Promise<Reply<T>> {
 }
 
 /** Batch gives a state machine nothing but an exit code, so a container leaves its reply here. */
-export function replyKey(step: StepName, { run, plan, task }: State): string {
-  const name = `reply-${run.attempt}-${step}${step === 'map' || step === 'tools' ? `-${plan.stage}-${task.index}` : ''}`;
+export function replyKey(step: StepName, { run, plan, task }: Partial<State> & Pick<State, 'run'>): string {
+  // While a stage is planned, the state still has the plan of the one before.
+  const name = ['reply', run.attempt, step, plan?.stage, task?.index].join('-');
   return (step === 'tools' ? toolsPrefix(run.job) : workPrefix(run.job)) + name;
 }
 

@@ -10,6 +10,7 @@ import {
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { FondsError } from '../../errors.js';
 import { collect } from '../../formats/streams.js';
+import { linksKey } from '../../jobs/job.js';
 import {
   type ByteRange,
   checkObjectKey,
@@ -19,7 +20,7 @@ import {
   type ObjectStore,
 } from '../../ports/object-store.js';
 import { CLIENT_OPTIONS, isNamed, statusOf } from './clients.js';
-import { AREAS, type Area, ORIGINALS_PREFIX } from './names.js';
+import { AREAS, type Area, EXPIRING_TAG, ORIGINALS_PREFIX } from './names.js';
 import { formDecode, listObjects, readObject } from './s3-reading.js';
 import { ObjectWrite } from './s3-writing.js';
 
@@ -37,10 +38,12 @@ const isCold = ({ StorageClass, Restore }: HeadObjectOutput) =>
 export class S3Objects implements ObjectStore {
   private readonly s3 = new S3Client(CLIENT_OPTIONS);
 
-  constructor(private readonly buckets: Record<Area, string>) {}
+  constructor(private readonly buckets: Partial<Record<Area, string>>) {}
 
   async put(key: string, body: Uint8Array | AsyncIterable<Uint8Array>, options?: { ifAbsent?: boolean }) {
-    return new ObjectWrite(this.s3, this.locate(key), options?.ifAbsent).send(body);
+    const expires = key.startsWith('results/') && key !== linksKey(key.split('/')[1] ?? '');
+    const Tagging = expires ? `${EXPIRING_TAG}=true` : undefined;
+    return new ObjectWrite(this.s3, this.locate(key), { ...options, Tagging }).send(body);
   }
 
   async get(key: string, range?: ByteRange): Promise<Buffer | undefined> {
@@ -137,7 +140,8 @@ export class S3Objects implements ObjectStore {
 
   private bucketOf(prefix: string): string {
     const area = AREAS.find((name) => prefix.startsWith(`${name}/`));
-    if (!area) throw new FondsError('invalid', `${JSON.stringify(prefix)} does not begin an object key.`);
-    return this.buckets[area];
+    const bucket = area && this.buckets[area];
+    if (!bucket) throw new FondsError('invalid', `${JSON.stringify(prefix)} does not begin an object key.`);
+    return bucket;
   }
 }

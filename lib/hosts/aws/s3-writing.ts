@@ -35,14 +35,17 @@ async function* partsOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer>
 
 /** One write of one object, in one request or in parts. */
 export class ObjectWrite {
+  /** Tells this write's object from another's, when an answer was lost. */
   private readonly writer = randomUUID();
+  private readonly labels: { Metadata: Record<string, string>; Tagging?: string };
   private readonly condition: { IfNoneMatch?: string };
 
   constructor(
     private readonly s3: S3Client,
     private readonly object: { Bucket: string; Key: string },
-    ifAbsent?: boolean,
+    { ifAbsent, Tagging }: { ifAbsent?: boolean; Tagging?: string } = {},
   ) {
+    this.labels = { Metadata: { writer: this.writer }, Tagging };
     this.condition = ifAbsent ? { IfNoneMatch: '*' } : {};
   }
 
@@ -59,7 +62,7 @@ export class ObjectWrite {
   }
 
   private async whole(Body: Uint8Array): Promise<boolean> {
-    const input = { ...this.object, ...this.condition, Body, Metadata: { writer: this.writer } };
+    const input = { ...this.object, ...this.condition, ...this.labels, Body };
     for (let tries = 1; ; tries++) {
       try {
         await this.s3.send(new PutObjectCommand(input));
@@ -77,7 +80,7 @@ export class ObjectWrite {
     const { s3, object } = this;
     const ChecksumAlgorithm = 'CRC32';
     const { UploadId } = await s3.send(
-      new CreateMultipartUploadCommand({ ...object, ChecksumAlgorithm, Metadata: { writer: this.writer } }),
+      new CreateMultipartUploadCommand({ ...object, ...this.labels, ChecksumAlgorithm }),
     );
     const upload = { ...object, UploadId };
     async function* all() {

@@ -71,7 +71,10 @@ export class Worker<Env extends object> {
       }
       const { name, message } = reply.failure;
       // Batch has used up its tries, and there is nowhere larger to go.
-      return name === STEP_ERRORS.cold ? reply : final(name === STEP_ERRORS.tooBig ? NO_ROOM : message);
+      if (name !== STEP_ERRORS.cold) return final(name === STEP_ERRORS.tooBig ? NO_ROOM : message);
+      // The next task may die without a reply of its own.
+      await objects.delete(replyKey(step, state));
+      return reply;
     });
     return 'value' in collected ? collected.value : collected;
   }
