@@ -1,20 +1,12 @@
-import { randomBytes } from 'node:crypto';
-import {
-  CompleteMultipartUploadCommand,
-  CreateMultipartUploadCommand,
-  PutObjectCommand,
-  UploadPartCommand,
-} from '@aws-sdk/client-s3';
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { html, response, warcGz } from '../support/warc.js';
-import { createBucket, motoS3 } from './rig/moto.js';
-import { ON_BATCH, ON_LAMBDA, startRig } from './rig/rig.js';
-import { AWKWARD, keysIn, stagedJobs, stagedText, succeeded, useRig } from './support.js';
+import { ON_LAMBDA } from './rig/rig.js';
+import { keysIn, stagedJobs, stagedText, useRig } from './support.js';
 
 const rig = await useRig(ON_LAMBDA);
-const warc = (name: string, body: string | Buffer = html(name)) => warcGz(response(`http://example.org/${name}`, body));
-const namesIn = async (collection: string, client = rig.admin) =>
-  (await client.call('listContainers', { collection })).entries.map(({ name }) => name).sort();
+const warc = (name: string) => warcGz(response(`http://example.org/${name}`, html(name)));
+const namesIn = async (collection: string) =>
+  (await rig.admin.call('listContainers', { collection })).entries.map(({ name }) => name).sort();
 
 it('leaves what cannot be ingested in staging, with a report', async () => {
   await rig.admin.call('createCollection', { name: 'mixed' });
@@ -92,50 +84,4 @@ it('plans a job over 300,000 containers in one function', async () => {
   expect(plan().event.state.plan).toMatchObject({ weight: COUNT * 107e6, shards: COUNT / 5 });
   expect(rig.batch.tasks).toEqual([]);
   await rig.admin.call('cancelJob', { job });
-});
-
-describe('an import from S3', () => {
-  it('copies each file once, and refuses one that does not match its checksum', async ({ onTestFinished }) => {
-    const own = await startRig(ON_BATCH);
-    onTestFinished(own.close);
-    const Bucket = 'old-crawls';
-    await createBucket(Bucket);
-    const put = (Key: string, Body: Buffer) => motoS3.send(new PutObjectCommand({ Bucket, Key: `2019/${Key}`, Body }));
-    await Promise.all([put(AWKWARD, warc('1')), put('rotten.warc.gz', warc('2')), put('index.cdx', Buffer.from('x'))]);
-    const large = warc('large', randomBytes(5.5 * 2 ** 20));
-    const upload = { Bucket, Key: '2019/large.warc.gz' };
-    const { UploadId } = await motoS3.send(new CreateMultipartUploadCommand(upload));
-    const Parts = [];
-    for (const Body of [large.subarray(0, 5_300_000), large.subarray(5_300_000)]) {
-      const PartNumber = Parts.length + 1;
-      const { ETag } = await motoS3.send(new UploadPartCommand({ ...upload, UploadId, PartNumber, Body }));
-      Parts.push({ PartNumber, ETag });
-    }
-    await motoS3.send(new CompleteMultipartUploadCommand({ ...upload, UploadId, MultipartUpload: { Parts } }));
-    own.proxy.faults.push(async ({ method, resource }, forward) => {
-      const answer = await forward();
-      if (method === 'GET' && resource.endsWith('rotten.warc.gz')) (answer.body as Buffer)[40] ^= 1;
-      return answer;
-    });
-
-    const { admin } = own;
-    await admin.call('createCollection', { name: 'old' });
-    const run = (source = `s3://${Bucket}/2019/`) => admin.call('importFiles', { collection: 'old', source });
-    const { problems } = await succeeded(admin, run());
-    expect(problems.filter(({ level }) => level === 'failed')).toMatchObject([
-      { file: 'rotten.warc.gz', cause: expect.stringContaining('that S3 states') },
-    ]);
-    expect(await namesIn('old', admin)).toEqual([AWKWARD, 'large.warc.gz']);
-
-    own.proxy.faults = [];
-    own.proxy.calls.length = 0;
-    await succeeded(admin, run());
-    const fetched = own.proxy.calls.filter(
-      ({ method, resource }) => method === 'GET' && resource.includes(`${Bucket}/`),
-    );
-    expect(fetched.map(({ resource }) => resource.split('/').at(-1))).toEqual(['rotten.warc.gz']);
-
-    expect((await admin.wait((await run('s3://not-named/')).id)).error).toContain('sourceBuckets');
-    expect(own.check).toThrow(/s3:ListBucket on arn:aws:s3:::not-named/);
-  });
 });

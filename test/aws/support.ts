@@ -84,14 +84,19 @@ export async function searched(client: Client, collection: string) {
   return answers;
 }
 
-/** What the local host makes of the example crawl. */
-export async function locally(collection: string) {
+/** The administrator of a local server. */
+export async function localClient() {
   // Its SQLite is compiled for the Node that installed it, which need not be the rig's.
   const own = process.execPath;
   process.execPath = process.env.FONDS_LOCAL_NODE;
   const starting = startFonds();
   process.execPath = own;
-  const { admin: client } = await starting;
+  return (await starting).admin;
+}
+
+/** What the local host makes of the example crawl. */
+export async function locally(collection: string) {
+  const client = await localClient();
   await ingest(client, collection, [EXAMPLE]);
   return { client, searched: await searched(client, collection), tables: (await derive(client, collection)).tables };
 }

@@ -65,7 +65,8 @@ export class Worker<Env extends object> {
     const collected = await replyOf(async (): Promise<Reply> => {
       const reply = await getJson<Reply>(objects, replyKey(step, state));
       if (!reply) return final(`Its ${step} task on AWS Batch died. The task's log has the cause.`);
-      if ('value' in reply) {
+      // JSON has dropped a value that was undefined.
+      if (!('failure' in reply)) {
         if (step !== 'tools') return reply;
         return { value: await acceptTools(this.host, this.types, state, reply.value as ToolOutcome) };
       }

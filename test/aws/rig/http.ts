@@ -37,10 +37,20 @@ export async function serve(
 }
 
 /** Sends a path as it is, which `fetch` would normalise. */
-export async function send(origin: string, method: string, path: string, given: object, body?: Buffer | string) {
+export async function send(
+  origin: string,
+  method: string,
+  path: string,
+  given: object,
+  body?: Buffer | string,
+  as?: string,
+) {
   const { host, expect, connection, 'transfer-encoding': _, 'content-length': __, ...headers } = given as never;
   const { hostname, port } = new URL(origin);
-  const [response] = await once(request({ hostname, port, method, path, headers }).end(body), 'response');
+  const [response] = await once(
+    request({ hostname, port, method, path, headers: { ...headers, ...(as && { host: as }) } }).end(body),
+    'response',
+  );
   const { connection: ___, 'transfer-encoding': ____, ...kept } = response.headers;
   return { status: response.statusCode as number, headers: kept, body: await buffer(response) };
 }

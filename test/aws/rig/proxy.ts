@@ -30,6 +30,7 @@ function s3Action(method: string, key: string, query: URLSearchParams): string |
   if (!key) return method !== 'GET' ? undefined : query.has('versions') ? 'ListBucketVersions' : 'ListBucket';
   return {
     'GET ': 'GetObject',
+    'GET tagging': 'GetObjectTagging',
     'HEAD ': 'GetObject',
     'HEAD partNumber': 'GetObject',
     'PUT ': 'PutObject',
