@@ -39,7 +39,7 @@ describe('training', () => {
     const bytesOf = async (rows: string[][]) => (await train(examplesOf(rows))).classifier.toBytes();
     const untidy = [
       ...labelled().reverse(),
-      ...labelled(2).map(([category, text]) => [` ${category.toUpperCase()} `, text]),
+      ...labelled(2).map(([category, text]) => [` ${category.toUpperCase()}. `, text]),
     ];
     expect(examplesOf(untidy).categories).toEqual(TOPICS);
     expect((await bytesOf(untidy)).equals(await bytesOf(labelled()))).toBe(true);

@@ -1,9 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createCollection } from '../../lib/archive/collections.js';
 import { collect } from '../../lib/formats/streams.js';
 import { EVERYTHING, facetIs } from '../../lib/ports/query.js';
 import { registerToolspec } from '../../lib/tools/catalogue.js';
-import { fonds, ingest, openStore, startFonds, tempFile, tempFolder } from '../support/fonds.js';
+import { fonds, ingest, openStore, readCsv, startFonds, tempFile, tempFolder } from '../support/fonds.js';
 import { labelled, labelsCsv, newsCrawl, page, prose, TOPICS } from '../support/mining.js';
 import { html, response, warcGz } from '../support/warc.js';
 
@@ -79,6 +82,42 @@ describe('from the command line', () => {
   test('too few examples fail with the number that is needed', async () => {
     const { code, stderr } = await cli('model', 'train', 'few', tempFile('few.csv', labelsCsv(labelled(3))));
     expect([code, stderr]).toEqual([1, expect.stringContaining('"farming" has 3 and needs 2 more')]);
+  });
+
+  test('WANE, entities and places are derived straight from files', async () => {
+    const out = tempFolder();
+    const { code } = await fonds([
+      'derive',
+      'wane,entities,places',
+      tempFile('news.warc.gz', newsCrawl()),
+      '--out',
+      out,
+    ]);
+    expect(code).toBe(0);
+    const lines = gunzipSync(readFileSync(join(out, 'news.warc.wane.gz')))
+      .toString()
+      .trim()
+      .split('\n');
+    expect(lines).toHaveLength(3);
+    expect(lines[0]).toMatch(
+      /^{"url":"http:\/\/news.example\/ferry","timestamp":"20190301000000","digest":"sha1:\w+","named_entities":{"locations"/,
+    );
+    expect(JSON.parse(lines[0]).named_entities).toEqual({
+      locations: ['Hamburg', 'Oslo'],
+      organizations: ['Baltic Ferry Company'],
+      persons: ['Nora Lindqvist'],
+    });
+    const { rows } = readCsv(join(out, 'entities.csv.gz'));
+    expect(rows.filter(({ name }) => name === 'Paris').map(({ location }) => location)).toEqual([
+      'Paris, France',
+      'Paris, Texas, United States',
+    ]);
+    const { features } = JSON.parse(readFileSync(join(out, 'places.geojson'), 'utf8'));
+    expect(features[0].properties).toMatchObject({
+      location: 'Hamburg, Germany',
+      count: 2,
+      periods: { 2019: 1, 2021: 1 },
+    });
   });
 });
 
@@ -187,6 +226,12 @@ describe('mined fields', () => {
       withEntities: 1,
       otherLanguages: { en: 4 },
     });
+    const { id } = await client.call('derive', { collection, datasets: ['entities'] });
+    await client.wait(id);
+    const file = await client.call('datasetFile', { job: id, name: 'entities.csv.gz' });
+    expect(readCsv(Buffer.concat(await collect(file.stream()))).rows.map(({ name }) => name)).toContain(
+      'Angela Merkel',
+    );
     await expect(client.call('mine', { collection, tool: 'absent' })).rejects.toThrow('no toolspec');
   });
 });

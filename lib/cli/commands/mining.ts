@@ -192,7 +192,10 @@ function modelCommands(model: Command, session: Session): void {
         ...(await offerExamples(session, client, collection, paths)),
       });
       await session.finish(client, id);
-      await session.show((await client.call('jobResult', { job: id })).result as ModelDescription, describeModel);
+      const trained = (await client.call('jobResult', { job: id })).result as ModelDescription;
+      await session.show(trained, describeModel);
+      if (trained.unsure > 0.5)
+        tell('The model would leave most items without a category. Give it more or longer examples.');
     });
 
   model

@@ -31,7 +31,10 @@ export class Examples {
         'invalid',
         `A category has 1 to ${NAME_LIMIT} characters, unlike ${JSON.stringify(written.slice(0, 40))}.`,
       );
-    const key = written.toLowerCase();
+    const key = written
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/(?<=[^.])\.$/, '');
     const spellings = this.spellings.get(key) ?? new Map<string, number>();
     this.spellings.set(key, spellings.set(written, (spellings.get(written) ?? 0) + 1));
     if (this.spellings.size > CATEGORIES_LIMIT) throw tooMany('categories', CATEGORIES_LIMIT);
