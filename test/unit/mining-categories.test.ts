@@ -25,6 +25,13 @@ describe('training', () => {
       expect(stored.classify(text).confidence).toBeLessThan(USUAL_CONFIDENCE);
   });
 
+  test('with only two categories, is still unsure of a text that belongs to neither', async () => {
+    const { classifier } = await train(examplesOf(labelled().slice(0, 16)));
+    const aside = `${prose('shipping', 1)} ${prose('shipping', 2)} Somebody once mentioned a piano, but the timetable, the tides, the fares and the weather took up the rest of a long meeting.`;
+    expect(classifier.classify(aside).confidence).toBeLessThan(USUAL_CONFIDENCE);
+    expect(classifier.classify(prose('music', 11)).confidence).toBeGreaterThan(USUAL_CONFIDENCE);
+  });
+
   test('scores examples that it has not seen, so labels that mean nothing score badly', async () => {
     const rows = Array.from({ length: 200 }, (_, index) => [
       index % 2 ? 'odd' : 'even',

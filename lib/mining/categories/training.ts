@@ -1,5 +1,5 @@
 import { LEAST_EXAMPLES } from '../limits.js';
-import { Classifier, USUAL_CONFIDENCE, verdictOf } from './classifier.js';
+import { type Calibration, Classifier, leadOf, UNCALIBRATED, USUAL_CONFIDENCE, verdictOf } from './classifier.js';
 import type { Example } from './examples.js';
 import { fitWeights } from './svm.js';
 import { Vocabulary } from './vocabulary.js';
@@ -32,7 +32,7 @@ type Pause = () => Promise<void>;
 async function fitClassifier(
   examples: Example[],
   categories: number,
-  sharpness: number,
+  calibration: Calibration,
   pause: Pause,
 ): Promise<Classifier> {
   const vocabulary = Vocabulary.of(
@@ -50,15 +50,15 @@ async function fitClassifier(
     const column = fitWeights(vectors, (index) => examples[index]?.category === category, words);
     for (let word = 0; word < words; word++) weights[word * categories + category] = column[word] as number;
   }
-  return new Classifier(vocabulary, weights, categories, sharpness);
+  return new Classifier(vocabulary, weights, categories, calibration);
 }
 
 /** The sharpness whose confidences best match the trials. As in Platt's method, a few trials prove no certainty. */
-function calibrate(trials: Trial[]): number {
+function calibrate(trials: Trial[]): Calibration {
   const doubt = 1 / (trials.length + 2);
   const lossAt = (sharpness: number) =>
     trials.reduce((sum, trial) => {
-      const { category, confidence } = verdictOf(trial.scores, sharpness);
+      const { category, confidence } = verdictOf(trial.scores, { ...UNCALIBRATED, sharpness });
       const target = category === trial.category ? 1 - doubt : doubt;
       return sum - target * Math.log(confidence) - (1 - target) * Math.log(Math.max(1 - confidence, 1e-12));
     }, 0);
@@ -66,12 +66,14 @@ function calibrate(trials: Trial[]): number {
     sharpness,
     loss: lossAt(sharpness),
   }));
-  return Math.fround(tried.reduce((best, each) => (each.loss < best.loss ? each : best)).sharpness);
+  const { sharpness } = tried.reduce((best, each) => (each.loss < best.loss ? each : best));
+  const leads = trials.map(({ scores }) => leadOf(scores)).sort((a, b) => a - b);
+  return { sharpness: Math.fround(sharpness), usualLead: Math.fround(leads[leads.length >> 1] ?? 0) };
 }
 
-function evaluate(categories: string[], examples: Example[], trials: Trial[], sharpness: number): Evaluation {
+function evaluate(categories: string[], examples: Example[], trials: Trial[], calibration: Calibration): Evaluation {
   const outcomes = trials.map(({ category: wanted, scores }) => {
-    const { category, confidence } = verdictOf(scores, sharpness);
+    const { category, confidence } = verdictOf(scores, calibration);
     return { wanted, likeliest: category, given: confidence >= USUAL_CONFIDENCE ? category : undefined };
   });
   type Outcome = (typeof outcomes)[number];
@@ -108,15 +110,15 @@ export async function train(
     const classifier = await fitClassifier(
       examples.filter((_, index) => !isHeldOut(index)),
       categories.length,
-      1,
+      UNCALIBRATED,
       pause,
     );
     for (const [index, { category, terms }] of examples.entries())
       if (isHeldOut(index)) trials.push({ category, scores: classifier.scoresOf(terms) });
   }
-  const sharpness = calibrate(trials);
+  const calibration = calibrate(trials);
   return {
-    classifier: await fitClassifier(examples, categories.length, sharpness, pause),
-    evaluation: evaluate(categories, examples, trials, sharpness),
+    classifier: await fitClassifier(examples, categories.length, calibration, pause),
+    evaluation: evaluate(categories, examples, trials, calibration),
   };
 }

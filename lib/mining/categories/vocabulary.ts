@@ -1,4 +1,4 @@
-import { slotOf, type Terms } from './terms.js';
+import { slotOf, type Terms, termsOf } from './terms.js';
 
 /** A text as weights of the words that a vocabulary has, by their numbers. */
 export interface Vector {
@@ -7,6 +7,16 @@ export interface Vector {
 }
 
 const DAMPED = Float32Array.from({ length: 256 }, (_, count) => 1 + Math.log(count));
+
+/** English words that say nothing of a topic, but that a few examples will have unevenly. */
+const EMPTY_WORDS = new Set(
+  termsOf(`a about after again all also an and another any are as at be because been before being between both but by can
+    could d did do does down during each even few for from had has have he her here him his how i if in into is it its just
+    like ll m made make many may me might more most much must my no not now of off on one only or other our out over own re
+    s same she should so some still such t than that the their them then there these they this those though through to too
+    two under until up ve very was way we well were what when where whether which while who why will with would you your`)
+    .hashes,
+);
 
 /** The words that a model knows, and how rare each was among its examples. */
 export class Vocabulary {
@@ -29,7 +39,10 @@ export class Vocabulary {
   static of(texts: readonly Terms[], limit: number): Vocabulary {
     const frequencies = new Map<number, number>();
     for (const { hashes } of texts) for (const hash of hashes) frequencies.set(hash, (frequencies.get(hash) ?? 0) + 1);
-    const kept = [...frequencies].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, limit);
+    const kept = [...frequencies]
+      .filter(([hash]) => !EMPTY_WORDS.has(hash))
+      .sort((a, b) => b[1] - a[1] || a[0] - b[0])
+      .slice(0, limit);
     const rarityOf = (frequency: number) => Math.log((texts.length + 1) / (frequency + 1)) + 0.5;
     return new Vocabulary(
       Int32Array.from(kept, ([hash]) => hash),
