@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { countries as COUNTRIES } from 'countries-list';
 import { PLACE_KINDS, type Place, placeKeyOf } from '../../lib/mining/gazetteer.js';
 import { packTable } from '../../lib/mining/sorted-table.js';
 import { buildAsset } from '../assets.js';
@@ -11,15 +12,15 @@ const LEFT_OUT = ['PPLH', 'PPLQ', 'PPLW', 'PPLCH'];
 /** A recogniser that an institution brings may find the names of countries in these languages. */
 const LANGUAGES = 'cs da de el es et fi fr hu it nl no pl pt ro ru sl sv tr uk'.split(' ');
 
-/** Usual English names that are not the Unicode CLDR's. */
+/** Further English names. */
 const COUNTRY_NAMES: Record<string, string[]> = {
   AE: ['UAE', 'U.A.E.'],
   BA: ['Bosnia', 'Bosnia-Herzegovina'],
-  CD: ['Democratic Republic of the Congo', 'Democratic Republic of Congo', 'DR Congo', 'Congo', 'Zaire'],
-  CG: ['Republic of the Congo', 'Congo'],
-  CI: ['Ivory Coast'],
+  CD: ['Democratic Republic of Congo', 'DR Congo', 'Congo', 'Zaire'],
+  CG: ['Congo'],
+
   CV: ['Cape Verde', 'Cabo Verde'],
-  CZ: ['Czech Republic', 'Czechia'],
+  CZ: ['Czech Republic'],
   DE: ['West Germany', 'East Germany'],
   GB: ['UK', 'U.K.', 'Britain', 'Great Britain'],
   MK: ['Macedonia'],
@@ -27,11 +28,11 @@ const COUNTRY_NAMES: Record<string, string[]> = {
   MO: ['Macau'],
   NL: ['Holland'],
   KR: ['Korea', 'Republic of Korea'],
-  PS: ['Palestine'],
+
   RU: ['Russian Federation'],
   SZ: ['Swaziland'],
   TL: ['East Timor'],
-  TR: ['Turkey', 'Türkiye'],
+  TR: ['Turkey'],
   US: ['US', 'U.S.', 'USA', 'U.S.A.', 'America', 'United States of America'],
   VA: ['Vatican'],
   VN: ['Viet Nam'],
@@ -112,11 +113,17 @@ function readPlaces(): Map<string, Entry> {
   const regionNames = readDivisions('admin1');
   const [english, foreign] = [countryNames('en'), LANGUAGES.map(countryNames)];
   const countries = areasOf(towns, (town) => town.country).map(({ code, ...area }): Entry => {
-    const name = plain(english.of(code) ?? code)
-      .replace(/ SAR China| \(.*\)/, '')
-      .replace('&', 'and');
+    // Labels are stored with items, so they come from a pinned list, and not from the Node that happens to build.
+    const name = plain(COUNTRIES[code as keyof typeof COUNTRIES]?.name ?? code);
     const alternates = foreign.map((names) => names.of(code) ?? name);
-    return { ...area, region: '', kind: 'country', name, names: [name, ...(COUNTRY_NAMES[code] ?? [])], alternates };
+    return {
+      ...area,
+      region: '',
+      kind: 'country',
+      name,
+      names: [name, english.of(code) ?? name, ...(COUNTRY_NAMES[code] ?? [])],
+      alternates,
+    };
   });
   const regions = areasOf(towns, (town) => `${town.country}.${town.region}`).flatMap(({ code, ...area }): Entry[] => {
     const name = regionNames.get(code);
