@@ -40,7 +40,8 @@ export class FieldWriter {
   /** Gives whether there was a place that the gazetteer has. */
   async writeEntities(subject: Omit<ItemText, 'language'>, source: string, entities: Entity[]): Promise<boolean> {
     const places = resolvePlaces(subject.text, entities).map(({ place }) => place);
-    const limited = (values: string[]) => [...new Set(values)].slice(0, NAMES_LIMIT);
+    // Copies, since a name that waits to be written would keep its whole text in memory.
+    const limited = (values: string[]) => structuredClone([...new Set(values)].slice(0, NAMES_LIMIT));
     await this.write(
       subject,
       source,

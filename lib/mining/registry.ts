@@ -15,5 +15,5 @@ export const miningRegistry: Partial<Registry> = {
       return plan ? linksOf(plan) : [];
     },
   ],
-  onPurge: [async (...cleared) => (await import('./categories/models.js')).purgeModels(...cleared)],
+  onPurge: [async (...cleared) => (await import('./purge.js')).purgeMined(...cleared)],
 };

@@ -24,9 +24,7 @@ const joined = (a: Counts, b: Counts): Counts => {
   return Object.fromEntries(all);
 };
 
-export function countOne(counts: Counts, name: string): Counts {
-  return joined(counts, { [name]: 1 });
-}
+export const countOne = (counts: Counts, name: string): Counts => joined(counts, { [name]: 1 });
 
 export const emptyResult = (): MiningResult => ({
   items: 0,
@@ -38,7 +36,7 @@ export const emptyResult = (): MiningResult => ({
   kept: 0,
 });
 
-export function addResult(a: MiningResult, b: MiningResult): MiningResult {
+function addResult(a: MiningResult, b: MiningResult): MiningResult {
   return {
     items: a.items + b.items,
     withEntities: a.withEntities + b.withEntities,

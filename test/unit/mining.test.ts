@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { createCollection } from '../../lib/archive/collections.js';
+import { addFields } from '../../lib/archive/added-fields.js';
+import { itemRow } from '../../lib/archive/item-rows.js';
 import { collect } from '../../lib/formats/streams.js';
-import { EVERYTHING, facetIs } from '../../lib/ports/query.js';
+
 import { registerToolspec } from '../../lib/tools/catalogue.js';
 import { fonds, ingest, openStore, readCsv, startFonds, tempFile, tempFolder } from '../support/fonds.js';
 import { labelled, labelsCsv, newsCrawl, page, prose, TOPICS } from '../support/mining.js';
-import { html, response, warcGz } from '../support/warc.js';
+import { html, response, revisit, warcGz } from '../support/warc.js';
 
 const paths = (hits) => hits.map(({ url }) => url.split('/').pop()).sort();
 
@@ -178,6 +179,26 @@ describe('mined fields', () => {
     ]);
   });
 
+  test('take in text that was added, and go from a revisit when its original is cleared', async () => {
+    const { client, archive } = store;
+    const collection = 'later';
+    const body = html('', 'The letter was sent to Oslo by Nora Lindqvist in the spring.');
+    await ingest(client, collection, [warcGz(response('http://news.example/letter', body))]);
+    const [{ id: container }] = (await client.call('listContainers', { collection })).entries;
+    const scan = response('http://news.example/scan', Buffer.from('GIF89a\x01\0\x01\0\0\0\0;'), { type: 'image/gif' });
+    await ingest(client, collection, [warcGz(revisit('http://news.example/letter', body), scan)]);
+    const [{ id }] = (await client.call('search', { collection, q: 'mime:image/gif' })).hits;
+    const item = await itemRow(archive.rows, collection, id);
+    await addFields(archive, [{ item, source: 'ocr', text: 'The ship will leave for Lisbon in the morning.' }]);
+    await run(client, 'mine', { collection });
+    expect(await found(client, collection, 'place:(Oslo OR Lisbon)')).toEqual(['letter', 'letter', 'scan']);
+    await client.wait(
+      (await client.call('removeContainer', { collection, container, now: true, orphanRevisits: true })).job,
+    );
+    expect(await found(client, collection, 'kind:revisit')).toEqual(['letter']);
+    expect(await found(client, collection, 'place:* OR person:*')).toEqual(['scan']);
+  });
+
   test('are made at ingest for what is new, and an ingest outlives its model', async () => {
     const { client } = store;
     const collection = 'standing';
@@ -243,10 +264,7 @@ describe('models', () => {
     const { client, archive } = await openStore();
     await ingest(client, 'source', [examplePages()]);
     await client.call('createCollection', { name: 'other' });
-    const { sequence } = await archive.ledger.get({ partition: 'collections', sort: 'source' });
-    await createCollection(archive, (await client.call('getCollection', { collection: 'source' })).owner, 'saved', {
-      selection: { from: [{ name: 'source', sequence }], query: facetIs('year', '2020') },
-    });
+    await client.call('createSubCollection', { name: 'saved', from: ['source'], q: 'year:2020' });
     const bySearch = await run(client, 'trainModel', {
       collection: 'other',
       name: 'a',
@@ -289,8 +307,7 @@ describe('models', () => {
   });
 
   test('serve only those who can read their examples, and only curators write to items', async () => {
-    const home = tempFolder();
-    const { admin, signIn } = await startFonds(home);
+    const { admin, signIn } = await startFonds();
     await ingest(admin, 'secret', [examplePages()]);
     const { client: guest } = await signIn('guest');
     await ingest(guest, 'own', [newsCrawl()]);
@@ -314,11 +331,7 @@ describe('models', () => {
       categories: { music: 1 },
     });
     expect((await trainTopics(guest, 'own')).version).toBe(2);
-    const { archive } = await openStore(home);
-    const { sequence } = await archive.ledger.get({ partition: 'collections', sort: 'secret' });
-    await createCollection(archive, 'guest', 'window', {
-      selection: { from: [{ name: 'secret', sequence }], query: EVERYTHING },
-    });
+    await guest.call('createSubCollection', { name: 'window', from: ['secret'], q: '*' });
     await expect(guest.call('mine', { collection: 'window' })).rejects.toThrow('every collection that holds the items');
   });
 });

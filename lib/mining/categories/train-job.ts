@@ -118,7 +118,8 @@ class Gathering {
         for await (const { item, text } of textsOf(view, items, () => () => {})) {
           texts.push(text);
           this.readThrough.add(view.name);
-          this.containers.set(item.collection, (this.containers.get(item.collection) ?? new Set()).add(item.container));
+          const held = this.containers.get(item.collection) ?? new Set();
+          this.containers.set(item.collection, held.add(item.origin?.container ?? item.container));
         }
       }
     } while (cursor && seen < limit);

@@ -44,11 +44,12 @@ function wordOf(text: string): Word {
   let word = words.get(text);
   if (!word) {
     const capitalised = /^(?:[ae]l-)?\p{Lu}(?!.*(?:[@/_]|\.\p{Ll}))/u.test(text);
-    const key = capitalised ? keyOf(text) : text;
+    // A part of a string keeps the whole alive, so the cache gets a copy.
+    const copy = structuredClone(text);
+    const key = capitalised ? keyOf(copy) : copy;
     const capitals = capitalised && /^\P{Ll}*\p{Lu}\P{Ll}*\p{Lu}\P{Ll}*$/u.test(text);
-    word = { text, key, capitalised, capitals, bits: capitalised ? bitsOfWord(key) : 0 };
-    // A part of a string keeps the whole alive.
-    words.set(Buffer.from(text).toString(), { ...word, text: Buffer.from(text).toString() });
+    word = { text: copy, key, capitalised, capitals, bits: capitalised ? bitsOfWord(key) : 0 };
+    words.set(copy, word);
   }
   return word;
 }
