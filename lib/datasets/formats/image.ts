@@ -4,7 +4,8 @@ import { fileDataset } from '../files.js';
 
 function dimensionsOf(bytes: Buffer): number[] {
   try {
-    const { width, height } = imageSize(bytes);
+    // On a view of a larger buffer, the library reads past the end of an image that is cut short.
+    const { width, height } = imageSize(new Uint8Array(bytes));
     return [width, height].map((length) => (Number.isSafeInteger(Math.round(length)) ? Math.round(length) : 0));
   } catch {
     return [0, 0];
