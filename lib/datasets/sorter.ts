@@ -10,7 +10,7 @@ export interface Bounds {
   fanIn: number;
 }
 
-export const BOUNDS: Bounds = { lines: 200_000, characters: 16 * MIB, fanIn: 128 };
+export const BOUNDS: Bounds = { lines: 50_000, characters: 4 * MIB, fanIn: 128 };
 
 /** Lines, which hold no line feed, in batches: awaiting each by itself would cost more than sorting it. */
 export type Lines = AsyncIterable<string[]>;

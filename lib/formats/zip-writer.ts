@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import zlib from 'node:zlib';
 import { through } from './streams.js';
 
@@ -6,7 +7,10 @@ import { through } from './streams.js';
 
 /** What the central directory says of an entry. */
 export interface ZipRecord {
+  /** A folder's ends in a slash. */
   name: string;
+  /** `latin1` gives a byte for each character, for a name that need not be UTF-8. */
+  encoding?: 'latin1';
   date: string;
   deflated: boolean;
   /** Its sizes follow its data. */
@@ -21,6 +25,7 @@ const MOST = 0xffffffff;
 const ZIP64_VERSION = 45;
 const UNIX = 3 << 8;
 const REGULAR_FILE = 0o100644 * 0x10000;
+const FOLDER = 0o40755 * 0x10000 + 0x10;
 
 /** Little-endian numbers, each given as `[bytes, value]`. */
 function numbers(...fields: [bytes: 2 | 4 | 8, value: number][]): Buffer {
@@ -43,14 +48,14 @@ function description(
   sizes: number[],
   large: number[],
 ): { fields: Buffer; name: Buffer; extra: Buffer } {
-  const name = Buffer.from(record.name);
+  const name = Buffer.from(record.name, record.encoding);
   const extra =
     large.length > 0
       ? numbers([2, 1], [2, large.length * 8], ...large.map((value): [8, number] => [8, value]))
       : Buffer.alloc(0);
   const fields = numbers(
     [2, record.streamed || large.length > 0 ? ZIP64_VERSION : 20],
-    [2, record.streamed ? 0x808 : 0x800],
+    [2, (record.streamed ? 8 : 0) | (isUtf8(name) ? 0x800 : 0)],
     [2, record.deflated ? 8 : 0],
     [4, dosTime(record.date)],
     [4, record.crc],
@@ -64,7 +69,7 @@ function description(
 function localHeader(record: ZipRecord): Buffer {
   const { fields, name, extra } = record.streamed
     ? description(record, [MOST, MOST], [0, 0])
-    : description(record, [record.stored, record.size], []);
+    : description(record, [record.stored, record.size], record.size >= MOST ? [record.size, record.stored] : []);
   return Buffer.concat([numbers([4, 0x04034b50]), fields, name, extra]);
 }
 
@@ -75,7 +80,8 @@ function directoryEntry(record: ZipRecord): Buffer {
     [stored, size],
     [size, stored, offset].filter((value) => value >= MOST),
   );
-  const rest = numbers([2, 0], [2, 0], [2, 0], [4, REGULAR_FILE], [4, Math.min(offset, MOST)]);
+  const mode = record.name.endsWith('/') ? FOLDER : REGULAR_FILE;
+  const rest = numbers([2, 0], [2, 0], [2, 0], [4, mode], [4, Math.min(offset, MOST)]);
   return Buffer.concat([numbers([4, 0x02014b50], [2, UNIX | ZIP64_VERSION]), fields, rest, name, extra]);
 }
 
@@ -111,6 +117,17 @@ export class ZipWriter {
       yield this.counted(chunk);
     }
     yield this.counted(numbers([4, 0x08074b50], [4, record.crc], [8, record.stored], [8, record.size]));
+    return record;
+  }
+
+  /** Stores content whose size and checksum are known, as even a reader that cannot seek needs them to be. */
+  async *known(
+    facts: Pick<ZipRecord, 'name' | 'encoding' | 'date' | 'size' | 'crc'>,
+    content: AsyncIterable<Buffer> | Iterable<Buffer>,
+  ): AsyncGenerator<Buffer, ZipRecord> {
+    const record: ZipRecord = { ...facts, deflated: false, streamed: false, stored: facts.size, offset: this.length };
+    yield this.counted(localHeader(record));
+    for await (const chunk of content) yield this.counted(chunk);
     return record;
   }
 
