@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { allDatasets } from '../../lib/datasets/catalogue.js';
 import { Counter, totals } from '../../lib/datasets/counter.js';
 import { lgaFiles } from '../../lib/datasets/lga.js';
 import { BOUNDS } from '../../lib/datasets/sorter.js';
@@ -148,3 +150,17 @@ it.each([
 ])('sniffs %j', async (start, type) =>
   expect(await sniffType(Buffer.from(`${start}\0\0\0\0\0\0\0\0`, 'latin1'))).toBe(type),
 );
+
+it('has every dataset in the docs, as it is declared', async () => {
+  const page = readFileSync('docs/datasets.md', 'utf8').replace(/ +/g, ' ');
+  for (const { id, category, description, columns } of await allDatasets({})) {
+    expect(page).toContain(`| \`${id}\` | ${category} | ${description} |`);
+    const section = page
+      .split('\n### ')
+      .slice(1)
+      .find((text) => text.split('\n')[0].includes(`\`${id}\``));
+    expect(section?.match(/^\| `.*/gm), id).toEqual(
+      columns.map((column) => `| \`${column.name}\` | ${column.type} | ${column.description} |`),
+    );
+  }
+});

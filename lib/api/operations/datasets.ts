@@ -236,7 +236,7 @@ export const datasetOperations = {
   wasapiResult: operation({
     method: 'GET',
     path: '/jobs/{job}/wasapi',
-    summary: "List a job's files as WASAPI does, with links that need no token",
+    summary: "List a job's files as WASAPI does, each with a short-lived link and one that takes a token",
     rule: 'job',
     input: input({ job, page: z.int().min(1).default(1) }),
     output: z.object({
@@ -257,16 +257,19 @@ export const datasetOperations = {
     }),
     async run(call, { page: number }) {
       const all = await filesOf(call);
+      const base = `${call.apiUrl ?? ''}/api/v1/jobs/${call.job.id}`;
       const files = all.slice((number - 1) * WASAPI_PAGE, number * WASAPI_PAGE).map(async ({ name, size, sha256 }) => ({
         filename: name,
         filetype: name.replace(/\.gz$/, '').replace(/.*\./, ''),
         checksums: { sha256 },
-        locations: [(await signLink(call, call.principal, 'datasetFile', { job: call.job.id, name })).url],
+        locations: [
+          (await signLink(call, call.principal, 'datasetFile', { job: call.job.id, name })).url,
+          `${base}/files/${encodeURIComponent(name)}`,
+        ],
         size,
         collection: call.job.collection,
       }));
-      const link = (to: number) =>
-        `${(call as { apiUrl?: string }).apiUrl ?? ''}/api/v1/jobs/${call.job.id}/wasapi?page=${to}`;
+      const link = (to: number) => `${base}/wasapi?page=${to}`;
       return {
         count: all.length,
         next: number * WASAPI_PAGE < all.length ? link(number + 1) : null,
