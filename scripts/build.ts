@@ -23,12 +23,11 @@ const shared: BuildOptions = {
 
 await mkdir('dist/assets', { recursive: true });
 for (const name of await readdir('dist')) if (name.endsWith('.js')) await rm(`dist/${name}`);
-await build({
-  ...shared,
-  entryPoints: ['bin/fonds.ts', 'bin/worker.ts', 'bin/library.ts'],
-  outdir: 'dist',
-  splitting: true,
-});
+// The worker is built apart, since what the two share would be cut into many more, and slower, small files.
+const entryPoints = { main: ['bin/fonds.ts', 'bin/library.ts'], worker: ['bin/worker.ts'] };
+for (const [name, files] of Object.entries(entryPoints)) {
+  await build({ ...shared, entryPoints: files, outdir: 'dist', splitting: true, chunkNames: `${name}-[hash]` });
+}
 await chmod('dist/fonds.js', 0o755);
 
 // Each file of scripts/steps makes something more that the product needs at run time.

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { OPERATOR } from '../archive/users.js';
 import { LEASE } from '../jobs/scheduler.js';
 import { type Client, pollJob } from './client.js';
-import { type AnyOperation, perform, type Service } from './operation.js';
-import { OPERATIONS } from './operations.js';
+import { findOperation } from './find-operation.js';
+import { perform, type Service } from './operation.js';
 
 /** An archive that this process has opened, and whose jobs it runs. */
 export interface OpenArchive extends Pick<Service, 'archive' | 'temporary'> {
@@ -19,7 +19,8 @@ export function directClient({ archive, temporary, whenDone, close }: OpenArchiv
   // A renewal that fails is made up for by the next.
   const leases = setInterval(() => archive.jobs.keepAttached().catch(() => {}), LEASE / 5).unref();
   const client: Client = {
-    call: (name, input, body) => perform(service, OPERATOR, OPERATIONS[name] as AnyOperation, input, body) as never,
+    call: async (name, input, body) =>
+      (await perform(service, OPERATOR, await findOperation(name), input, body)) as never,
     offer: async (_, path) => ({ path: resolve(path) }),
     async wait(id, onProgress) {
       const pause = async () => {

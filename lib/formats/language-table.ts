@@ -6,10 +6,8 @@ export const OPENS = 1;
 export const CLOSES = 2;
 
 export interface LanguageTable {
-  /** For each slot, the n-gram's bytes; 0 if it is free. */
-  grams: Int32Array;
-  /** For each slot: the offset of its scores (times 4), plus its flags. */
-  entries: Int32Array;
+  /** For each slot, side by side: the n-gram's bytes, or 0 if it is free; and the offset of its scores times 4, plus its flags. */
+  slots: Int32Array;
   /** Sixty two-letter codes; then for each n-gram a count, and that many pairs of language and score. */
   scores: Uint8Array;
 }
@@ -18,16 +16,15 @@ export const LANGUAGE_COUNT = 60;
 
 export function viewTable(bytes: Uint8Array): LanguageTable {
   return {
-    grams: new Int32Array(bytes.buffer, bytes.byteOffset, SLOTS),
-    entries: new Int32Array(bytes.buffer, bytes.byteOffset + SLOTS * 4, SLOTS),
+    slots: new Int32Array(bytes.buffer, bytes.byteOffset, SLOTS * 2),
     scores: bytes.subarray(SLOTS * 8),
   };
 }
 
 /** The slot that holds an n-gram, or else the free one where it belongs. */
-export function slotOf({ grams, entries }: LanguageTable, gram: number, flags: number): number {
+export function slotOf({ slots }: LanguageTable, gram: number, flags: number): number {
   let slot = Math.imul(gram ^ flags, 0x9e3779b1) >>> 14;
-  while (grams[slot] !== 0 && (grams[slot] !== gram || ((entries[slot] as number) & 3) !== flags))
+  while (slots[2 * slot] !== 0 && (slots[2 * slot] !== gram || ((slots[2 * slot + 1] as number) & 3) !== flags))
     slot = (slot + 1) % SLOTS;
   return slot;
 }

@@ -29,10 +29,10 @@ function addScores(table: LanguageTable, words: Buffer, start: number, end: numb
   let gram = 0;
   for (let at = start; at < end; at++) gram = (gram << 8) | (words[at] as number);
   const slot = slotOf(table, gram, flags);
-  if (table.grams[slot] === 0 || (seen[slot >> 5] as number) & (1 << slot)) return;
+  if (table.slots[2 * slot] === 0 || (seen[slot >> 5] as number) & (1 << slot)) return;
   (seen[slot >> 5] as number) |= 1 << slot;
   const { scores } = table;
-  const first = ((table.entries[slot] as number) >> 2) + 1;
+  const first = ((table.slots[2 * slot + 1] as number) >> 2) + 1;
   for (let at = first, stop = first + 2 * (scores[first - 1] as number); at < stop; at += 2) {
     (totals[scores[at] as number] as number) += (scores[at + 1] as number) + SCORE_FLOOR;
   }

@@ -24,8 +24,8 @@ async function packLanguages(): Promise<Buffer> {
     if (gram === 0 || key.trim().length > 4) continue;
     const flags = (key.startsWith(' ') ? OPENS : 0) | (key.endsWith(' ') ? CLOSES : 0);
     const slot = slotOf(table, gram, flags);
-    table.grams[slot] = gram;
-    table.entries[slot] = offset * 4 + flags;
+    table.slots[2 * slot] = gram;
+    table.slots[2 * slot + 1] = offset * 4 + flags;
     const pairs = Object.entries(scores).flatMap(([language, score]) => [Number(language), score]);
     table.scores.set([pairs.length / 2, ...pairs], offset);
     offset += pairs.length + 1;

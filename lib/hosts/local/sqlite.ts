@@ -86,7 +86,7 @@ export class Sqlite {
       connection.pragma('journal_mode = WAL');
       connection.pragma(`synchronous = ${this.durable ? 'NORMAL' : 'OFF'}`);
       // Keys are hashes, so a batch touches many pages; the longer the log, the more often one is copied only once.
-      connection.pragma('wal_autocheckpoint = 16000');
+      connection.pragma('wal_autocheckpoint = 8000');
       connection.pragma(`journal_size_limit = ${LOG_LIMIT}`);
       const isNew = () => connection.pragma('user_version', { simple: true }) === 0;
       if (isNew())
