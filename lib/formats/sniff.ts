@@ -1,5 +1,6 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { decodeText } from './charset.js';
+import { mailTypeOf } from './mail-type.js';
 
 /** The type of an empty body, as ARCH writes it. */
 export const NO_TYPE = 'N/A';
@@ -38,6 +39,9 @@ export async function sniffType(bytes: Buffer): Promise<string> {
   if (bytes.length === 0) return NO_TYPE;
   const marked = getBOMEncoding(bytes);
   const start = marked ? await decodeText(bytes.subarray(0, 4096), marked) : bytes.toString('latin1', 0, 2048);
+  // Mail and MHTML may hold markup in their first lines.
+  const mail = /^[A-Z]/i.test(start) && mailTypeOf(marked ? start : bytes.toString('latin1', 0, 8192));
+  if (mail) return mail;
   const isText = !BINARY.test(start.slice(0, 512));
   if (isText && !/^\s*(?:%PDF-|%!|\{\\rtf)/.test(start)) return markupType(start) ?? 'text/plain';
   const { binaryType } = await import('./sniff-binary.js');
@@ -53,4 +57,5 @@ export const isHtmlType = (type: string): boolean => type === 'text/html' || typ
 export const isXmlType = (type: string): boolean => /[/+]xml$/.test(type);
 
 /** Whether a type that `sniffType` gave is some kind of text. */
-export const isTextType = (type: string): boolean => type.startsWith('text/') || isXmlType(type);
+export const isTextType = (type: string): boolean =>
+  type.startsWith('text/') || isXmlType(type) || /^(?:message\/|multipart\/|application\/mbox$)/.test(type);

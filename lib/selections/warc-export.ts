@@ -8,6 +8,7 @@ import type { ItemReport } from '../archive/text.js';
 import type { View } from '../archive/view.js';
 import type { Sorter } from '../datasets/sorter.js';
 import type { ByteSource } from '../formats/bytes.js';
+import type { Fields } from '../formats/fields.js';
 import { readRecordAt } from '../formats/records/reader.js';
 import type { ArchiveRecord } from '../formats/records/record.js';
 import { type NewRecord, packRecord, streamWarcRecord } from '../formats/records/writer.js';
@@ -119,14 +120,15 @@ export class WarcExporter {
     if (!holding) return;
     const file = await openContainer(objects, holding, item.copy);
     const [before = 0, after = 0] = (await this.gapsIn(item)).get(item.id) ?? [];
-    const ownId = (await this.reader.record(item)).head.fields.get('warc-record-id');
+    const own = (await this.reader.record(item)).head.fields;
+    const names = (from: Fields, to: Fields) => from.all('warc-concurrent-to').includes(to.get('warc-record-id') ?? '');
     const found: { offset: number; length: number; isNamed: boolean }[] = [];
     for (let offset = before; offset < Math.min(after, file.size); ) {
       const record =
         offset === item.offset ? undefined : await readRecordAt(file, offset, Math.min(after, file.size) - offset);
       if (!record && offset >= item.offset + item.length) break;
       if (record?.head.type === 'request' && record.head.url === item.url)
-        found.push({ ...record, isNamed: record.head.fields.get('warc-concurrent-to') === ownId });
+        found.push({ ...record, isNamed: names(record.head.fields, own) || names(own, record.head.fields) });
       offset = record ? record.offset + record.length : item.offset + item.length;
     }
     const best =

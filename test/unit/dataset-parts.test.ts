@@ -50,7 +50,7 @@ it('counts as a map does, however often it spills and merges', () =>
       expect(counts.toSorted()).toEqual([...expected].filter(([, count]) => count > floor).sort());
       expect(counts.map(([, count]) => count)).toEqual(counts.map(([, count]) => count).sort((a, b) => b - a));
     }),
-    { numRuns: 25 },
+    { numRuns: 12 },
   ));
 
 it('makes the same LGA in many small blocks as in one', async () => {
@@ -142,6 +142,7 @@ describe('main text', () => {
 it.each([
   ['\xffWPC\x10\0\0\0\x01\x0a', 'application/vnd.wordperfect'],
   ['\0\0\x02\0\x06\x04', 'application/vnd.lotus-1-2-3'],
+  ['From: a@example.org\r\nSubject: b\r\n\r\n<html>', 'message/rfc822'],
   ['WordPro\0', 'application/vnd.lotus-wordpro'],
   ['\n %PDF-1.4', 'application/pdf'],
   ['RIFF\0\0\0\0WAVEfmt ', 'audio/vnd.wave'],

@@ -10,14 +10,14 @@ import { allDatasets } from '../../lib/datasets/catalogue.js';
 import { collect } from '../../lib/formats/streams.js';
 import { childAt, childrenNamed, readXml } from '../../lib/formats/xml.js';
 import { ZipWriter } from '../../lib/formats/zip-writer.js';
-import { derive, MEDIA, warcioRecords } from '../support/datasets.js';
+import { derive, exportOf, MEDIA, warcioRecords } from '../support/datasets.js';
 import { bytesOf, fonds, ingest, readCsv, startFonds, tempFile, tempFolder } from '../support/fonds.js';
 import { html, record, response, revisit, warcGz } from '../support/warc.js';
 
 const server = await startFonds();
 const client = server.admin;
 
-async function zipOf(entries: Record<string, string>) {
+async function zipOf(entries: Record<string, string | Buffer>) {
   const zip = new ZipWriter();
   async function* bytes() {
     const records = [];
@@ -132,6 +132,28 @@ describe('file formats', () => {
     expect(await column('word-document-information', 'extension')).toEqual(['docx', 'docm', 'doc']);
     expect(await column('powerpoint-information', 'extension')).toEqual(['pptm', 'ppt']);
     expect(await column('spreadsheet-information', 'extension')).toEqual(['numbers', 'xls', 'csv']);
+  });
+
+  it('are listed from the files of a package too, which are sampled and exported as any item', async () => {
+    const payload = { 'data/a.gif': MEDIA.gif, 'data/report.pdf': MEDIA.pdf, 'data/notes.txt': Buffer.from('Notes') };
+    const bag = await zipOf({
+      'bagit.txt': 'BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n',
+      'manifest-sha256.txt': Object.entries(payload)
+        .map(([path, bytes]) => `${hash('sha256', bytes)}  ${path}\n`)
+        .join(''),
+      ...payload,
+    });
+    await ingest(client, 'papers', [tempFile('bag.zip', bag)]);
+    for (const example of [false, true]) {
+      const { rows } = await derive(client, 'papers', ids, { example });
+      expect(await rows('image-information')).toMatchObject([
+        { filename: 'a.gif', width: '21', md5: hash('md5', MEDIA.gif) },
+      ]);
+      expect(await rows('pdf-information')).toMatchObject([{ filename: 'report.pdf' }]);
+      expect(await rows('plain-text-file-information')).toContainEqual(expect.objectContaining({ content: 'Notes' }));
+    }
+    const exported = await warcioRecords(await (await exportOf(client, 'papers', { q: 'detected:image/gif' })).bytes());
+    expect(exported.slice(1)).toMatchObject([{ type: 'resource', body: MEDIA.gif }]);
   });
 
   it('come out the same straight from the file, each with a manifest', async () => {
