@@ -1,5 +1,6 @@
 import { addFields } from '../archive/added-fields.js';
 import type { Archive } from '../archive/archive.js';
+import { fieldNamesPartition } from '../archive/documents.js';
 import { ENTITY_KINDS, type Entity, namesOf } from './entities/entity.js';
 import { countryOf, GAZETTEER } from './gazetteer.js';
 import { NAMES_LIMIT } from './limits.js';
@@ -18,6 +19,8 @@ export class FieldWriter {
   kept = 0;
   private pending: Parameters<typeof addFields>[1][number][] = [];
 
+  private readonly declared = new Set<string>();
+
   constructor(private readonly archive: Archive) {}
 
   async write(
@@ -25,6 +28,7 @@ export class FieldWriter {
     source: string,
     mined: Record<string, string[]>,
   ): Promise<void> {
+    await this.declare(item.collection, Object.keys(mined));
     const changed = Object.entries(mined).filter(([name, values]) => {
       const before = held[name];
       if (!before) return values.length > 0;
@@ -56,5 +60,15 @@ export class FieldWriter {
 
   flush(): Promise<void> {
     return addFields(this.archive, this.pending.splice(0));
+  }
+
+  /** A field that was mined can be searched, even if no item got a value. */
+  private async declare(collection: string, names: string[]): Promise<void> {
+    const partition = fieldNamesPartition(collection);
+    for (const name of names) {
+      if (this.declared.has(`${partition} ${name}`)) continue;
+      this.declared.add(`${partition} ${name}`);
+      await this.archive.rows.batch([{ partition, sort: name, value: name }]);
+    }
   }
 }

@@ -81,8 +81,16 @@ describe('from the command line', () => {
   });
 
   test('too few examples fail with the number that is needed', async () => {
-    const { code, stderr } = await cli('model', 'train', 'few', tempFile('few.csv', labelsCsv(labelled(3))));
-    expect([code, stderr]).toEqual([1, expect.stringContaining('"farming" has 3 and needs 2 more')]);
+    const { code, stderr } = await cli(
+      'model',
+      'train',
+      'few',
+      tempFile('few.csv', labelsCsv([...labelled(3), ['music', '']])),
+    );
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(/"farming" has 3 and needs 2 more.*few.csv: row 11 has no text/),
+    ]);
   });
 
   test('WANE, entities and places are derived straight from files', async () => {
@@ -174,6 +182,7 @@ describe('mined fields', () => {
       1,
       [{ level: 'cut', cause: expect.stringContaining('first 100000 characters of http://news.example/huge') }],
     ]);
+    expect((await client.call('search', { collection: 'odd', facet: ['person'] })).facets).toEqual({ person: [] });
     expect((await client.call('places', { collection: 'odd' })).features).toMatchObject([
       { properties: { name: 'Oslo' } },
     ]);

@@ -1,4 +1,4 @@
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Client } from '../../api/client.js';
@@ -281,7 +281,10 @@ export function miningCommands(program: Command, session: Session): void {
     .action(async (q: string | undefined, { out, ...options }: { collection: string; out?: string }) => {
       const places = await (await session.client()).call('places', { ...options, q });
       if (places.truncated) tell('There are more places: raise --limit, or get them all with: fonds derive places');
-      if (out) await writeFile(out, `${JSON.stringify(places)}\n`);
+      if (out) {
+        await mkdir(dirname(out), { recursive: true });
+        await writeFile(out, `${JSON.stringify(places)}\n`);
+      }
       if (session.options.json) return printJson(places);
       if (out) return tell(`Wrote ${count(places.features.length, 'place')} to ${out}.`);
       await session.list(

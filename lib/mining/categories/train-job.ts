@@ -10,6 +10,7 @@ import { search } from '../../archive/search.js';
 import { discardInput, type Input, openInput } from '../../archive/sources.js';
 import { type ItemReport, textOf } from '../../archive/text.js';
 import { openView, type View } from '../../archive/view.js';
+import { FondsError } from '../../errors.js';
 import { sourceBody } from '../../formats/bytes.js';
 import { type JobType, singleStage } from '../../jobs/stage.js';
 import { and, NOTHING, not, type Query } from '../../ports/query.js';
@@ -35,7 +36,8 @@ const SOUND = not({ op: 'facet', field: 'status', values: ['3', '4', '5'], prefi
 
 /** Reads a job's examples from wherever they are, and notes which items they came from. */
 class Gathering {
-  readonly examples = new Examples();
+  private readonly examples = new Examples();
+  private firstSkip?: string;
   readonly readThrough = new Set<string>();
   readonly containers = new Map<string, Set<string>>();
 
@@ -94,6 +96,16 @@ class Gathering {
     for (const text of texts) this.add(category, text, 'a match', report);
   }
 
+  /** A step that fails loses its reports, and they may be why there are too few examples. */
+  finish(): ReturnType<Examples['finish']> {
+    try {
+      return this.examples.finish();
+    } catch (error) {
+      if (!(error instanceof FondsError && this.firstSkip)) throw error;
+      throw new FondsError(error.kind, `${error.message} Not all could be used; the first was in ${this.firstSkip}.`);
+    }
+  }
+
   private async find(
     view: View,
     query: Query,
@@ -133,7 +145,10 @@ class Gathering {
   }
 
   private reportOn(input: { name: string; path?: string }): ItemReport {
-    return (level, cause) => this.context.report({ level, file: input.path ?? input.name, cause });
+    return (level, cause) => {
+      if (level === 'skipped') this.firstSkip ??= `${input.name}: ${cause}`;
+      this.context.report({ level, file: input.path ?? input.name, cause });
+    };
   }
 }
 
@@ -147,7 +162,7 @@ async function trainModel(context: Context): Promise<Model> {
   for (const { category, input } of params.files) await gathering.addFile(category, input);
   if (params.labels) await gathering.addLabels(params.labels);
   for (const each of params.searches) await gathering.addSearch(each);
-  const { classifier, evaluation } = await train(gathering.examples.finish(), async () => {
+  const { classifier, evaluation } = await train(gathering.finish(), async () => {
     await setImmediate();
     context.signal.throwIfAborted();
   });
