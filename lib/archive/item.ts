@@ -50,10 +50,14 @@ export interface Item {
     key: string;
     digests: string[] /** Of a revisit's original, whose words it has. */;
     container?: string;
+    package?: string;
+    within?: Item['within'];
   };
+  /** The file of a package that holds this capture. Its restrictions apply here too. */
+  within?: { id: string; key: string; digests: string[] };
   /** The id of the package that a file belongs to. */
   package?: string;
-  /** A web archive in a package. Its captures are items too, and it is their origin. */
+  /** A web archive in a package. Its captures are items too, which are `within` it. */
   holdsCaptures?: boolean;
   /** Further facets, such as descriptive metadata. */
   facets?: Record<string, string[]>;
@@ -101,6 +105,7 @@ export const mark = {
   key: (key: string) => clip(`key:${key}`),
   digest: (digest: string) => `digest:${digest}`,
   originContainer: (container: string) => `of-container:${container}`,
+  originPackage: (id: string) => `of-package:${id}`,
   /** The same mark, as an item carries it for its origin. */
   inherited: (own: string) => clip(`of-${own}`),
 };
@@ -119,7 +124,9 @@ export function filterableOf(item: Item): Filterable {
     ...digests.map(mark.digest),
   ];
   const marks = marksOf(item.id, item.key, digestsOf(item));
-  if (item.origin) marks.push(...marksOf(item.origin.id, item.origin.key, item.origin.digests).map(mark.inherited));
+  for (const other of [item.origin, item.within, item.origin?.within])
+    if (other) marks.push(...marksOf(other.id, other.key, other.digests).map(mark.inherited));
+  if (item.origin?.package) marks.push(mark.originPackage(item.origin.package));
   if (item.origin?.container && item.origin.container !== item.container)
     marks.push(mark.originContainer(item.origin.container));
   return { facets, marks, time: Date.parse(item.date), bytes: item.size };

@@ -72,7 +72,10 @@ export function restrictionQuery(scope: RestrictionScope): Query {
   const conditions: Query[] = [];
   if (scope.urlPrefix) conditions.push(withHeirs(urlPrefixQuery(scope.urlPrefix)));
   if (scope.item) conditions.push(withHeirs({ op: 'mark', values: [mark.id(scope.item)] }));
-  if (scope.package) conditions.push(facetIs('package', scope.package));
+  if (scope.package)
+    conditions.push(
+      or([facetIs('package', scope.package), { op: 'mark', values: [mark.originPackage(scope.package)] }]),
+    );
   if (scope.digest) {
     const digest = normaliseDigest(scope.digest);
     if (!digest)

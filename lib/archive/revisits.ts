@@ -84,7 +84,14 @@ export function linked(revisit: Item, original: Item): Item {
     title,
     language,
     truncated,
-    origin: { id: original.id, key: original.key, digests: digestsOf(original), container: original.container },
+    origin: {
+      id: original.id,
+      key: original.key,
+      digests: digestsOf(original),
+      container: original.container,
+      package: original.package,
+      within: original.within,
+    },
   };
 }
 

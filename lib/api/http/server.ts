@@ -34,7 +34,8 @@ export interface RunningServer {
 }
 
 async function listen(host: string, port: number): Promise<[Server, string]> {
-  const server = createServer({ maxHeaderSize: 128 * 1024 }).listen(port, host);
+  // A proxy in front may keep a connection for a minute, and would lose a request if we closed it first.
+  const server = createServer({ maxHeaderSize: 128 * 1024, keepAliveTimeout: 75_000 }).listen(port, host);
   await once(server, 'listening').catch((error) => {
     throw new FondsError(
       'conflict',
