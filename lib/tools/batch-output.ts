@@ -1,5 +1,10 @@
 import { randomBytes } from 'node:crypto';
 
+export interface Shares {
+  shares: string[];
+  common: string;
+}
+
 /** Puts a mark before the name of each file of a batch, by which its share of the tool's output is found. */
 export class BatchMarks {
   /** Random, so that no file's content can pass for another file's output. */
@@ -25,7 +30,7 @@ export class BatchMarks {
    * Each file's share: the members of a JSON array that name it, or else the lines that do, with those that follow
    * up to the next name. What names no file is `common`.
    */
-  split(output: string, files: number): { shares: string[]; common: string } {
+  split(output: string, files: number): Shares {
     const shares = new Array<string>(files).fill('');
     let common = '';
     const members = jsonMembers(output);

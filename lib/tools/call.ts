@@ -10,6 +10,7 @@ export interface InputFile {
   open(): AsyncIterable<Buffer> | Iterable<Buffer>;
   /** Where it lies on this machine, if it does. */
   path?: string;
+  size?: number;
 }
 
 export interface InputFolder {

@@ -23,7 +23,7 @@ const localFile = (name: string, path: string): InputFile => ({ name, path, open
 function localInput(path: string): InputFile | InputFolder {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new FondsError('not-found', `There is no file ${path}.`);
-  if (stats.isFile()) return localFile(basename(path), path);
+  if (stats.isFile()) return { ...localFile(basename(path), path), size: stats.size };
   if (!stats.isDirectory()) throw new FondsError('invalid', `${path} is not a regular file.`);
   const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).sort();
   const files = names.filter((name) => statSync(join(path, name)).isFile());

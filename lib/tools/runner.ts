@@ -1,19 +1,29 @@
 import { isUtf8 } from 'node:buffer';
-import { mkdirSync, mkdtempSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readSync,
+  renameSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { fileSource } from '../archive/sources.js';
 import { codeOf, FondsError, messageOf } from '../errors.js';
 import { MIB, NO_BYTES } from '../formats/bytes.js';
 import { CorruptData } from '../formats/streams.js';
-import { renderCommand } from '../formats/toolspec/command.js';
+import { isSimple, renderCommand } from '../formats/toolspec/command.js';
 import type { ToolOperation } from '../formats/toolspec/toolspec.js';
 import { isDiskFull } from '../jobs/calls.js';
-import { BatchMarks } from './batch-output.js';
+import { BatchMarks, type Shares } from './batch-output.js';
 import { BatchSizer } from './batch-size.js';
 import type { Call, CallResult, Command, InputFile, Limits, OutputFile } from './call.js';
 import type { Journal } from './journal.js';
-import { type Ending, Shell } from './shell.js';
+import { type Ending, type Script, Shell } from './shell.js';
 import { filesAt, removeQuietly, stageFile, Workspace } from './workspace.js';
 
 /** How much of stdout and stderr a result holds itself. */
@@ -66,6 +76,11 @@ function judge({ exitCodes, stopped }: Ending, commands: Command[]): Pick<CallRe
   return { exitCode: exitCodes.at(-1) ?? null };
 }
 
+const scriptOf = ({ template }: ToolOperation, values: Record<string, string[]>): Script => ({
+  text: renderCommand(template, values),
+  isSimple: isSimple(template),
+});
+
 /** The one file of a call that can share an invocation with others. */
 function batchableFile({ commands: [command, ...piped], stdin }: Call): InputFile | undefined {
   const [file, ...more] = Object.values(command?.inputs ?? {}).flat();
@@ -81,6 +96,8 @@ export class CallRunner {
   private readonly stdout: string;
   private readonly stderr: string;
   private batch: Batch | undefined;
+  private space: Workspace | undefined;
+  private last: Ending | undefined;
   private folders = 0;
 
   constructor(
@@ -122,27 +139,34 @@ export class CallRunner {
     return join(this.folder, String(this.folders++));
   }
 
-  private invoke(scripts: string[], folder: string, stdoutBytes: number, stdin?: string): Promise<Ending> {
-    const { stdout, stderr, limits } = this;
-    const stderrBytes = limits.outputBytes;
-    return this.shell.run({
-      scripts,
-      folder,
-      stdin,
-      stdout,
-      stderr,
-      seconds: limits.seconds,
-      stdoutBytes,
-      stderrBytes,
-    });
+  private async invoke(scripts: Script[], folder: string, stdoutBytes: number, stdin?: string): Promise<Ending> {
+    const { stdout, stderr, limits, last } = this;
+    // Emptying a file and filling it again makes some file systems write it out to the disk.
+    if (last?.stdoutSize && existsSync(stdout)) unlinkSync(stdout);
+    if (last?.stderrSize) unlinkSync(stderr);
+    const { seconds, outputBytes: stderrBytes } = limits;
+    this.last = await this.shell.run({ scripts, folder, stdin, stdout, stderr, seconds, stdoutBytes, stderrBytes });
+    return this.last;
+  }
+
+  /** The beginning of what the last invocation has printed. */
+  private printed(stream: 'stdout' | 'stderr', limit = INLINE_LIMIT): Buffer {
+    const bytes = Buffer.allocUnsafe(Math.min(this.last?.[`${stream}Size`] ?? 0, limit));
+    if (bytes.length === 0) return bytes;
+    const file = openSync(this[stream], 'r');
+    try {
+      return bytes.subarray(0, readSync(file, bytes));
+    } finally {
+      closeSync(file);
+    }
   }
 
   private async toolOf({ tool, version, versionCommand }: ToolOperation): Promise<string> {
     if (!versionCommand) return `${tool} ${version ?? ''}`.trim();
     const key = `${this.job} ${tool}`;
     if (!versions.has(key)) {
-      const { exitCodes } = await this.invoke([versionCommand], this.folder, INLINE_LIMIT);
-      const printed = `${await beginningOf(this.stdout)} ${await beginningOf(this.stderr)}`;
+      const { exitCodes } = await this.invoke([{ text: versionCommand, isSimple: false }], this.folder, INLINE_LIMIT);
+      const printed = `${this.printed('stdout')} ${this.printed('stderr')}`;
       const installed = exitCodes[0] === 0 ? /\d+(?:[.-]\d+)*/.exec(printed)?.[0] : undefined;
       versions.set(key, `${tool} ${installed ?? ''}`.trim());
     }
@@ -152,8 +176,9 @@ export class CallRunner {
   private async runAlone(call: Call): Promise<void> {
     const tools: string[] = [];
     for (const { operation } of call.commands) tools.push(await this.toolOf(operation));
-    const space = new Workspace(this.newFolder());
-    const scripts: string[] = [];
+    if (!this.space?.clear()) this.space = new Workspace(this.newFolder());
+    const { space } = this;
+    const scripts: Script[] = [];
     const outputs = new Map<OutputFile, string>();
     const demanded: OutputFile[] = [];
     let stdin: string | undefined;
@@ -170,11 +195,10 @@ export class CallRunner {
           outputs.set(output, join(space.folder, path));
           if (operation.arguments.some((each) => each.name === name && each.required)) demanded.push(output);
         }
-        scripts.push(renderCommand(operation.template, values));
+        scripts.push(scriptOf(operation, values));
       }
       stdin = call.stdin && (await space.stream(call.stdin, join(this.folder, 'stdin')));
     } catch (error) {
-      removeQuietly(space.folder);
       return this.journal.append(failureOf(call, error));
     }
     for (let tries = 1; ; tries++) {
@@ -183,13 +207,12 @@ export class CallRunner {
       const missing = demanded.find((output) => !filesAt(outputs.get(output) as string));
       if (missing) verdict.error ??= `The tool did not write its output ${missing.name}.`;
       if (!verdict.error || tries > this.limits.retries) {
-        const stderr = (await beginningOf(this.stderr)).toString();
+        const stderr = this.printed('stderr').toString();
         const outcome = { ...verdict, stderr, milliseconds: ending.milliseconds, batch: 1, tries };
         const made = [...(verdict.error ? [] : outputs)].flatMap(([output, path]) =>
           (filesAt(path) ?? []).map((below) => ({ output, below, path: below ? join(path, below) : path })),
         );
-        await this.record(call, tools.join(' | '), outcome, made);
-        return removeQuietly(space.folder);
+        return this.record(call, tools.join(' | '), outcome, made);
       }
       for (const path of outputs.values()) {
         removeQuietly(path);
@@ -239,9 +262,9 @@ export class CallRunner {
     const allowed = Math.max(this.limits.outputBytes, Math.min(this.limits.outputBytes * members.length, BATCH_BYTES));
     const ending = await this.invoke([script], batch.folder, allowed);
     const verdict = judge(ending, [command]);
-    const read = async (path: string) => (await (ending.stopped ? beginningOf(path) : readFileSync(path))).toString();
-    const stdout = marks.split(await read(this.stdout), batch.members.length);
-    const stderr = marks.split(await read(this.stderr), batch.members.length);
+    const [stdout, stderr] = (['stdout', 'stderr'] as const).map((stream) =>
+      marks.split(this.printed(stream, ending.stopped ? INLINE_LIMIT : allowed).toString(), batch.members.length),
+    ) as [Shares, Shares];
     const made = (outputFolder && filesAt(outputFolder)) || [];
     const madeBy = new Map<number | undefined, string[]>();
     for (const below of made) {
@@ -286,11 +309,11 @@ export class CallRunner {
     for (const part of [left.slice(0, half), left.slice(half)]) if (part.length > 0) await this.runBatch(batch, part);
   }
 
-  private prepare({ command, folder }: Batch, members: Member[]): { script: string; outputFolder?: string } {
+  private prepare({ command, folder }: Batch, members: Member[]): { script: Script; outputFolder?: string } {
     const { operation, parameters, inputs, outputs } = command;
     const [input = '', output] = [...Object.keys(inputs), ...Object.keys(outputs)];
     const values = { ...parameters, [input]: members.map(({ path }) => `./${basename(path)}`) };
-    if (operation.batch === 'list') return { script: renderCommand(operation.template, values) };
+    if (operation.batch === 'list') return { script: scriptOf(operation, values) };
     const number = this.folders++;
     const [from, to] = [`./input-${number}`, `./output-${number}`];
     for (const each of [from, to]) mkdirSync(join(folder, each));
@@ -302,7 +325,7 @@ export class CallRunner {
     }
     values[input] = [from];
     if (output) values[output] = [to];
-    return { script: renderCommand(operation.template, values), outputFolder: output && join(folder, to) };
+    return { script: scriptOf(operation, values), outputFolder: output && join(folder, to) };
   }
 
   /** Hands over what a call has made. `share` is its part of a batch's stdout. */
@@ -326,7 +349,7 @@ export class CallRunner {
       outputs: [],
     };
     try {
-      const start = call.stdout ? NO_BYTES : (share ?? (await beginningOf(this.stdout)));
+      const start = call.stdout ? NO_BYTES : (share ?? this.printed('stdout'));
       const isWhole = start.length < INLINE_LIMIT && isUtf8(start);
       result.stdout = start.toString('utf8', 0, INLINE_LIMIT);
       if (share && (call.stdout || !isWhole)) writeFileSync(this.stdout, share);
@@ -345,5 +368,3 @@ export class CallRunner {
     await this.journal.append(result);
   }
 }
-
-const beginningOf = (path: string) => fileSource(path).read(0, INLINE_LIMIT);

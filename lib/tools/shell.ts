@@ -6,9 +6,15 @@ import type { Writable } from 'node:stream';
 import { FondsError } from '../errors.js';
 import { shellQuote } from '../formats/toolspec/command.js';
 
+export interface Script {
+  text: string;
+  /** It cannot change or end the shell that runs it. */
+  isSimple: boolean;
+}
+
 export interface Invocation {
   /** Each one's output is piped into the next. */
-  scripts: string[];
+  scripts: Script[];
   folder: string;
   stdin?: string;
   stdout: string;
@@ -24,6 +30,8 @@ export interface Ending {
   /** Why it was stopped, or should have been. */
   stopped?: string;
   milliseconds: number;
+  stdoutSize: number;
+  stderrSize: number;
 }
 
 /** All that a tool learns of this process's environment. Credentials are not among it. */
@@ -34,7 +42,7 @@ const WATCH_INTERVAL = 100;
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /**
- * A shell that stays, and forks once for each command. Forking Node.js itself would cost more than a short tool does.
+ * A shell that stays, and starts each command. Forking Node.js itself would cost more than a short tool does.
  * It leads a process group of its own, so that stopping it stops all that a tool has started.
  */
 export class Shell {
@@ -51,17 +59,19 @@ export class Shell {
     this.signal.throwIfAborted();
     const { scripts, folder, stdin = '/dev/null', stdout, stderr, seconds } = invocation;
     const child = this.child ?? (await this.start());
-    const pipe = scripts
-      .map((script, index) => `{ (eval ${shellQuote(script)}) 3<&- 4>&-; echo "${index} $?" >&4; }`)
-      .join(' | ');
+    const commands = scripts.map(({ text, isSimple }) => `${isSimple ? text : `(eval ${shellQuote(text)})`} 3<&- 4>&-`);
+    // A pipe's own exit code is only that of its last command.
+    const pipe = commands.map((command, index) =>
+      index < commands.length - 1 ? `{ ${command}; echo ${index} $? >&4; }` : `{ ${command}; }`,
+    );
     const redirections = `<${shellQuote(stdin)} >${shellQuote(stdout)} 2>${shellQuote(stderr)}`;
     const started = performance.now();
-    const overflow = () =>
-      sizeOf(stdout) > invocation.stdoutBytes
-        ? `it wrote more than ${invocation.stdoutBytes} bytes to stdout`
-        : sizeOf(stderr) > invocation.stderrBytes
-          ? `it wrote more than ${invocation.stderrBytes} bytes to stderr`
-          : undefined;
+    const overflow = (stdoutSize: number, stderrSize: number) => {
+      if (stdoutSize > invocation.stdoutBytes) return `it wrote more than ${invocation.stdoutBytes} bytes to stdout`;
+      return stderrSize > invocation.stderrBytes
+        ? `it wrote more than ${invocation.stderrBytes} bytes to stderr`
+        : undefined;
+    };
 
     let replies = '';
     const stopped = await new Promise<string | undefined>((done) => {
@@ -77,11 +87,12 @@ export class Shell {
       };
       const watch = setInterval(() => {
         const isLate = this.signal.aborted || performance.now() - started > seconds * 1000;
-        const cause = isLate ? `it ran past the time limit of ${seconds} s` : overflow();
+        const cause = isLate ? `it ran past the time limit of ${seconds} s` : overflow(sizeOf(stdout), sizeOf(stderr));
         if (cause) end(cause);
       }, WATCH_INTERVAL);
       child.on('exit', onExit).stdout?.on('data', onData);
-      child.stdin?.write(`cd ${shellQuote(folder)} && { ${pipe}; } ${redirections}; cd /; echo .\n`);
+      const reply = `echo ${commands.length - 1} $? .`;
+      child.stdin?.write(`cd ${shellQuote(folder)} && { ${pipe.join(' | ')}; } ${redirections}; ${reply}\n`);
     });
     const milliseconds = performance.now() - started;
     if (stopped) await this.close();
@@ -89,8 +100,9 @@ export class Shell {
     const exitCodes: number[] = [];
     if (!stopped)
       for (const [, index, code] of replies.matchAll(/(\d+) (\d+)/g)) exitCodes[Number(index)] = Number(code);
-    const lost = !stopped && scripts.some((_, index) => exitCodes[index] === undefined);
-    return { exitCodes, milliseconds, stopped: lost ? 'it could not be started' : (stopped ?? overflow()) };
+    const stdoutSize = sizeOf(stdout);
+    const stderrSize = sizeOf(stderr);
+    return { exitCodes, milliseconds, stdoutSize, stderrSize, stopped: stopped ?? overflow(stdoutSize, stderrSize) };
   }
 
   /** Ends the shell, and whatever the tools have left running. */

@@ -7,7 +7,9 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   rmSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -16,8 +18,12 @@ import type { InputFile, InputFolder } from './call.js';
 // File calls are synchronous here: each is far shorter than a trip through the thread pool, and the step has nothing
 // else to do meanwhile.
 
+/** Up to this size, reading and writing a file costs less than asking the system to clone it. */
+const SMALL = 256 * 1024;
+
 export async function stageFile(file: InputFile, target: string): Promise<void> {
   // A link would be cheaper, but would let a tool that edits in place change the original.
+  if (file.path && (file.size ?? Infinity) <= SMALL) return writeFileSync(target, readFileSync(file.path));
   if (file.path) return copyFileSync(file.path, target, constants.COPYFILE_FICLONE);
   const descriptor = openSync(target, 'w');
   try {
@@ -51,6 +57,18 @@ export class Workspace {
 
   constructor(readonly folder: string) {
     mkdirSync(folder);
+  }
+
+  /** Empties it for the next invocation. False if a tool has left more than plain files, and it is gone instead. */
+  clear(): boolean {
+    this.taken.clear();
+    try {
+      for (const name of readdirSync(this.folder)) unlinkSync(`${this.folder}/${name}`);
+      return true;
+    } catch {
+      removeQuietly(this.folder);
+      return false;
+    }
   }
 
   /** A path that keeps the name. It begins with `./`, so that no tool takes it for an option. */

@@ -109,6 +109,17 @@ export function parseCommand(command: string, names: ReadonlySet<string>): Templ
 
 export const slotsOf = (template: Template): Slot[] => template.filter((part) => typeof part !== 'string');
 
+/** The words that a shell acts on itself, and that could change it. */
+const BUILT_IN =
+  /^(?:\.|alias|break|builtin|case|cd|chdir|command|continue|declare|do|done|elif|else|esac|eval|exec|exit|export|fi|for|function|getopts|hash|if|let|local|printf|read|readonly|return|select|set|shift|source|then|time|trap|typeset|ulimit|umask|unalias|unset|until|wait|while)$/;
+
+/** Whether the command only starts one program with some arguments, and so needs no shell of its own. */
+export function isSimple(template: Template): boolean {
+  const text = template.map((part) => (typeof part === 'string' ? part : '"')).join('');
+  const program = /^([\w./+-]+)(?: [\w ./=:,+%@"'[\]-]*)?$/.exec(text)?.[1];
+  return program !== undefined && !BUILT_IN.test(program);
+}
+
 function reference({ quoting, depth }: Slot, variables: string[]): string {
   const expansions = variables.map((variable) => `\${${variable}}`);
   const words = expansions.map((expansion) => `"${expansion}"`).join(' ');
