@@ -1,21 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import {
-  closeSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  openSync,
-  readSync,
-  renameSync,
-  statSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { codeOf, FondsError, messageOf } from '../errors.js';
 import { MIB, NO_BYTES } from '../formats/bytes.js';
-import { CorruptData } from '../formats/streams.js';
+import { CorruptData, collect } from '../formats/streams.js';
 import { isSimple, renderCommand } from '../formats/toolspec/command.js';
 import type { ToolOperation } from '../formats/toolspec/toolspec.js';
 import { isDiskFull } from '../jobs/calls.js';
@@ -23,13 +12,14 @@ import { BatchMarks, type Shares } from './batch-output.js';
 import { BatchSizer } from './batch-size.js';
 import type { Call, CallResult, Command, InputFile, Limits, OutputFile } from './call.js';
 import type { Journal } from './journal.js';
-import { type Ending, type Script, Shell } from './shell.js';
-import { filesAt, removeQuietly, stageFile, Workspace } from './workspace.js';
+import { type Ending, type Invocation, type Script, Shell } from './shell.js';
+import { filesAt, INLINE_LIMIT, removeQuietly, stageFile, Workspace } from './workspace.js';
 
-/** How much of stdout and stderr a result holds itself. */
-const INLINE_LIMIT = 64 * 1024;
 /** Of the files of a batch on disk, and of its output in memory. */
 const BATCH_BYTES = 256 * MIB;
+/** Quick calls are given to the shell in rounds of about this many milliseconds. */
+const ROUND_TIME = 60;
+const ROUND_LIMIT = 32;
 const BROKEN_PIPE = 141;
 
 /** What a thread has learnt of a job's tools serves its later shards too. */
@@ -46,11 +36,20 @@ interface Member {
 interface Batch {
   kind: string;
   command: Command;
-  folder: string;
+  space: Workspace;
   marks: BatchMarks;
   sizer: BatchSizer;
   members: Member[];
   bytes: number;
+}
+
+/** A call that runs by itself, with its inputs in place. */
+interface Staged {
+  call: Call;
+  tool: string;
+  space: Workspace;
+  invocation: Invocation;
+  outputs: { output: OutputFile; path: string; required: boolean }[];
 }
 
 type Outcome = Pick<CallResult, 'exitCode' | 'error' | 'stderr' | 'milliseconds' | 'batch' | 'tries'>;
@@ -93,11 +92,11 @@ function batchableFile({ commands: [command, ...piped], stdin }: Call): InputFil
 export class CallRunner {
   private readonly folder: string;
   private readonly shell: Shell;
-  private readonly stdout: string;
-  private readonly stderr: string;
   private batch: Batch | undefined;
-  private space: Workspace | undefined;
-  private last: Ending | undefined;
+  private readonly round: Staged[] = [];
+  private roundSize = 1;
+  private roundBegun = 0;
+  private readonly idle: Workspace[] = [];
   private folders = 0;
 
   constructor(
@@ -109,25 +108,22 @@ export class CallRunner {
   ) {
     mkdirSync(scratchFolder, { recursive: true });
     this.folder = mkdtempSync(join(scratchFolder, 'tools-'));
-    this.shell = new Shell(this.folder, limits.fileBytes, signal);
-    this.stdout = join(this.folder, 'stdout');
-    this.stderr = join(this.folder, 'stderr');
+    this.shell = new Shell(this.folder, limits, signal);
   }
 
   /** The call's inputs have been read when this returns, though it may still wait for its batch to fill. */
   async add(call: Call): Promise<void> {
     const file = batchableFile(call);
-    if (file) return this.addToBatch(call, file);
-    await this.flush();
-    await this.runAlone(call);
+    await (file ? this.addToBatch(call, file) : this.addToRound(call));
   }
 
   async flush(): Promise<void> {
+    if (this.round.length > 0) await this.runRound(this.round.splice(0));
     const { batch } = this;
     this.batch = undefined;
     if (!batch) return;
     if (batch.members.length > 0) await this.runBatch(batch, batch.members);
-    removeQuietly(batch.folder);
+    batch.space.remove();
   }
 
   async close(): Promise<void> {
@@ -135,53 +131,43 @@ export class CallRunner {
     removeQuietly(this.folder);
   }
 
-  private newFolder(): string {
-    return join(this.folder, String(this.folders++));
+  private newSpace(): Workspace {
+    return this.idle.pop() ?? new Workspace(join(this.folder, String(this.folders++)));
   }
 
-  private async invoke(scripts: Script[], folder: string, stdoutBytes: number, stdin?: string): Promise<Ending> {
-    const { stdout, stderr, limits, last } = this;
-    // Emptying a file and filling it again makes some file systems write it out to the disk.
-    if (last?.stdoutSize && existsSync(stdout)) unlinkSync(stdout);
-    if (last?.stderrSize) unlinkSync(stderr);
-    const { seconds, outputBytes: stderrBytes } = limits;
-    this.last = await this.shell.run({ scripts, folder, stdin, stdout, stderr, seconds, stdoutBytes, stderrBytes });
-    return this.last;
+  private release(space: Workspace, ending?: Ending): void {
+    if (space.clear(ending)) this.idle.push(space);
   }
 
-  /** The beginning of what the last invocation has printed. */
-  private printed(stream: 'stdout' | 'stderr', limit = INLINE_LIMIT): Buffer {
-    const bytes = Buffer.allocUnsafe(Math.min(this.last?.[`${stream}Size`] ?? 0, limit));
-    if (bytes.length === 0) return bytes;
-    const file = openSync(this[stream], 'r');
-    try {
-      return bytes.subarray(0, readSync(file, bytes));
-    } finally {
-      closeSync(file);
-    }
+  private async invoke(script: Script, { folder, stdout, stderr }: Workspace, stdoutBytes: number): Promise<Ending> {
+    const [ending] = await collect(this.shell.run([{ scripts: [script], folder, stdout, stderr, stdoutBytes }]));
+    return ending as Ending;
   }
 
   private async toolOf({ tool, version, versionCommand }: ToolOperation): Promise<string> {
     if (!versionCommand) return `${tool} ${version ?? ''}`.trim();
     const key = `${this.job} ${tool}`;
     if (!versions.has(key)) {
-      const { exitCodes } = await this.invoke([{ text: versionCommand, isSimple: false }], this.folder, INLINE_LIMIT);
-      const printed = `${this.printed('stdout')} ${this.printed('stderr')}`;
-      const installed = exitCodes[0] === 0 ? /\d+(?:[.-]\d+)*/.exec(printed)?.[0] : undefined;
+      const space = this.newSpace();
+      const ending = await this.invoke({ text: versionCommand, isSimple: false }, space, INLINE_LIMIT);
+      const printed = `${space.printed('stdout', ending)} ${space.printed('stderr', ending)}`;
+      const installed = ending.exitCodes[0] === 0 ? /\d+(?:[.-]\d+)*/.exec(printed)?.[0] : undefined;
       versions.set(key, `${tool} ${installed ?? ''}`.trim());
+      this.release(space, ending);
     }
     return versions.get(key) as string;
   }
 
-  private async runAlone(call: Call): Promise<void> {
+  private async addToRound(call: Call): Promise<void> {
+    if (this.batch) await this.flush();
     const tools: string[] = [];
     for (const { operation } of call.commands) tools.push(await this.toolOf(operation));
-    if (!this.space?.clear()) this.space = new Workspace(this.newFolder());
-    const { space } = this;
-    const scripts: Script[] = [];
-    const outputs = new Map<OutputFile, string>();
-    const demanded: OutputFile[] = [];
-    let stdin: string | undefined;
+    if (this.round.length === 0) this.roundBegun = performance.now();
+    const space = this.newSpace();
+    const { folder, stdout, stderr } = space;
+    const stdoutBytes = call.stdout ? Infinity : this.limits.outputBytes;
+    const invocation: Invocation = { scripts: [], folder, stdout, stderr, stdoutBytes };
+    const outputs: Staged['outputs'] = [];
     try {
       for (const { operation, parameters, inputs, outputs: declared } of call.commands) {
         const values = { ...parameters };
@@ -192,33 +178,51 @@ export class CallRunner {
         for (const [name, output] of Object.entries(declared)) {
           const path = space.place(output.name);
           values[name] = [path];
-          outputs.set(output, join(space.folder, path));
-          if (operation.arguments.some((each) => each.name === name && each.required)) demanded.push(output);
+          const required = operation.arguments.some((each) => each.name === name && each.required);
+          outputs.push({ output, path: join(folder, path), required });
         }
-        scripts.push(scriptOf(operation, values));
+        invocation.scripts.push(scriptOf(operation, values));
       }
-      stdin = call.stdin && (await space.stream(call.stdin, join(this.folder, 'stdin')));
+      invocation.stdin = call.stdin && (await space.stream(call.stdin));
     } catch (error) {
+      this.release(space);
+      await this.flush();
       return this.journal.append(failureOf(call, error));
     }
-    for (let tries = 1; ; tries++) {
-      const ending = await this.invoke(scripts, space.folder, call.stdout ? Infinity : this.limits.outputBytes, stdin);
+    this.round.push({ call, tool: tools.join(' | '), space, invocation, outputs });
+    // Large inputs take long to stage, and so never pile up.
+    if (this.round.length >= this.roundSize || performance.now() - this.roundBegun > ROUND_TIME) await this.flush();
+  }
+
+  private async runRound(round: Staged[], tries = 1): Promise<void> {
+    const again: Staged[] = [];
+    let index = 0;
+    let milliseconds = 0;
+    for await (const ending of this.shell.run(round.map(({ invocation }) => invocation))) {
+      const staged = round[index++] as Staged;
+      const { call, tool, space, outputs } = staged;
+      milliseconds += ending.milliseconds;
       const verdict = judge(ending, call.commands);
-      const missing = demanded.find((output) => !filesAt(outputs.get(output) as string));
-      if (missing) verdict.error ??= `The tool did not write its output ${missing.name}.`;
-      if (!verdict.error || tries > this.limits.retries) {
-        const stderr = this.printed('stderr').toString();
-        const outcome = { ...verdict, stderr, milliseconds: ending.milliseconds, batch: 1, tries };
-        const made = [...(verdict.error ? [] : outputs)].flatMap(([output, path]) =>
-          (filesAt(path) ?? []).map((below) => ({ output, below, path: below ? join(path, below) : path })),
-        );
-        return this.record(call, tools.join(' | '), outcome, made);
+      const missing = outputs.find(({ path, required }) => required && !filesAt(path));
+      if (missing) verdict.error ??= `The tool did not write its output ${missing.output.name}.`;
+      if (verdict.error && tries <= this.limits.retries) {
+        for (const { path } of outputs) {
+          removeQuietly(path);
+          if (path.endsWith('/')) mkdirSync(path, { recursive: true });
+        }
+        again.push(staged);
+        continue;
       }
-      for (const path of outputs.values()) {
-        removeQuietly(path);
-        if (path.endsWith('/')) mkdirSync(path, { recursive: true });
-      }
+      const stderr = space.printed('stderr', ending).toString();
+      const made = (verdict.error ? [] : outputs).flatMap(({ output, path }) =>
+        (filesAt(path) ?? []).map((below) => ({ output, below, path: below ? join(path, below) : path })),
+      );
+      const outcome = { ...verdict, stderr, milliseconds: ending.milliseconds, batch: 1, tries };
+      await this.record(call, tool, outcome, made, space, call.stdout ? NO_BYTES : space.printed('stdout', ending));
+      this.release(space, ending);
     }
+    this.roundSize = Math.min(ROUND_LIMIT, (ROUND_TIME * round.length) / milliseconds);
+    if (again.length > 0) await this.runRound(again, tries + 1);
   }
 
   private async addToBatch(call: Call, file: InputFile): Promise<void> {
@@ -235,14 +239,13 @@ export class CallRunner {
     if (!this.batch) {
       const sizer = sizers.get(kind) ?? new BatchSizer(this.limits.seconds);
       sizers.set(kind, sizer);
-      const { folder } = new Workspace(this.newFolder());
-      this.batch = { kind, command, folder, sizer, marks: new BatchMarks(), members: [], bytes: 0 };
+      this.batch = { kind, command, space: this.newSpace(), sizer, marks: new BatchMarks(), members: [], bytes: 0 };
     }
     const { batch } = this;
     const index = batch.members.length;
     // With its mark, a name must still fit the file system's limit.
     const name = Buffer.byteLength(file.name) > 230 ? [...file.name].slice(-50).join('') : file.name;
-    const path = join(batch.folder, batch.marks.markOf(index) + name);
+    const path = join(batch.space.folder, batch.marks.markOf(index) + name);
     try {
       await stageFile(file, path);
     } catch (error) {
@@ -256,14 +259,17 @@ export class CallRunner {
 
   /** Runs some of a batch's files together. If that fails, it runs each half, until the offending file stands alone. */
   private async runBatch(batch: Batch, members: Member[], tries = 1): Promise<void> {
-    const { command, marks, sizer } = batch;
+    const { command, marks, sizer, space } = batch;
     const tool = await this.toolOf(command.operation);
     const { script, outputFolder } = this.prepare(batch, members);
     const allowed = Math.max(this.limits.outputBytes, Math.min(this.limits.outputBytes * members.length, BATCH_BYTES));
-    const ending = await this.invoke([script], batch.folder, allowed);
+    const ending = await this.invoke(script, space, allowed);
     const verdict = judge(ending, [command]);
     const [stdout, stderr] = (['stdout', 'stderr'] as const).map((stream) =>
-      marks.split(this.printed(stream, ending.stopped ? INLINE_LIMIT : allowed).toString(), batch.members.length),
+      marks.split(
+        space.printed(stream, ending, ending.stopped ? INLINE_LIMIT : allowed).toString(),
+        batch.members.length,
+      ),
     ) as [Shares, Shares];
     const made = (outputFolder && filesAt(outputFolder)) || [];
     const madeBy = new Map<number | undefined, string[]>();
@@ -301,7 +307,9 @@ export class CallRunner {
         batch: members.length,
         tries,
       };
-      await this.record(call, tool, outcome, files, Buffer.from(stdout.common + stdout.shares[index]));
+      const share = Buffer.from(stdout.common + stdout.shares[index]);
+      if (call.stdout || share.length >= INLINE_LIMIT) writeFileSync(space.stdout, share);
+      await this.record(call, tool, outcome, files, space, call.stdout ? NO_BYTES : share);
     }
     const done = new Set(finished);
     const left = members.filter((member) => !done.has(member));
@@ -309,7 +317,7 @@ export class CallRunner {
     for (const part of [left.slice(0, half), left.slice(half)]) if (part.length > 0) await this.runBatch(batch, part);
   }
 
-  private prepare({ command, folder }: Batch, members: Member[]): { script: Script; outputFolder?: string } {
+  private prepare({ command, space: { folder } }: Batch, members: Member[]): { script: Script; outputFolder?: string } {
     const { operation, parameters, inputs, outputs } = command;
     const [input = '', output] = [...Object.keys(inputs), ...Object.keys(outputs)];
     const values = { ...parameters, [input]: members.map(({ path }) => `./${basename(path)}`) };
@@ -328,13 +336,14 @@ export class CallRunner {
     return { script: scriptOf(operation, values), outputFolder: output && join(folder, to) };
   }
 
-  /** Hands over what a call has made. `share` is its part of a batch's stdout. */
+  /** Hands over what a call has made. `start` is the beginning of its stdout, which the workspace has whole. */
   private async record(
     call: Call,
     tool: string,
     outcome: Outcome,
     made: { output: OutputFile; below: string; path: string }[],
-    share?: Buffer,
+    { stdout }: Workspace,
+    start: Buffer,
   ): Promise<void> {
     const { id, note } = call;
     const milliseconds = Math.round(outcome.milliseconds * 100) / 100;
@@ -349,13 +358,10 @@ export class CallRunner {
       outputs: [],
     };
     try {
-      const start = call.stdout ? NO_BYTES : (share ?? this.printed('stdout'));
       const isWhole = start.length < INLINE_LIMIT && isUtf8(start);
       result.stdout = start.toString('utf8', 0, INLINE_LIMIT);
-      if (share && (call.stdout || !isWhole)) writeFileSync(this.stdout, share);
-      if (!isWhole && result.exitCode !== null)
-        result.stdoutKey = (await this.journal.keep(id, 'stdout', this.stdout)).key;
-      if (call.stdout && result.ok) made.push({ output: call.stdout, below: '', path: this.stdout });
+      if (!isWhole && result.exitCode !== null) result.stdoutKey = (await this.journal.keep(id, 'stdout', stdout)).key;
+      if (call.stdout && result.ok) made.push({ output: call.stdout, below: '', path: stdout });
       for (const [index, { output, below, path }] of made.entries()) {
         const name = below ? posix.join(output.keepAs ?? output.name, below) : (output.keepAs ?? output.name);
         const { size } = statSync(path);

@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { FondsError } from '../errors.js';
 import { shellQuote } from '../formats/toolspec/command.js';
+import type { Limits } from './call.js';
 
 export interface Script {
   text: string;
@@ -19,9 +20,8 @@ export interface Invocation {
   stdin?: string;
   stdout: string;
   stderr: string;
-  seconds: number;
+  /** The most that it may print. */
   stdoutBytes: number;
-  stderrBytes: number;
 }
 
 export interface Ending {
@@ -41,6 +41,18 @@ const WATCH_INTERVAL = 100;
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
+/** The shell answers it with a line that has the place and exit code of each script, and ends in a dot. */
+function requestOf({ scripts, folder, stdin = '/dev/null', stdout, stderr }: Invocation): string {
+  const last = scripts.length - 1;
+  const pipe = scripts.map(({ text, isSimple }, index) => {
+    const command = `${isSimple ? text : `(eval ${shellQuote(text)})`} 3<&- 4>&-`;
+    // A pipe's own exit code is only that of its last command.
+    return index < last ? `{ ${command}; echo ${index} $? >&4; }` : `{ ${command}; }`;
+  });
+  const redirections = `<${shellQuote(stdin)} >${shellQuote(stdout)} 2>${shellQuote(stderr)}`;
+  return `cd ${shellQuote(folder)} && { ${pipe.join(' | ')}; } ${redirections}; echo ${last} $? .\n`;
+}
+
 /**
  * A shell that stays, and starts each command. Forking Node.js itself would cost more than a short tool does.
  * It leads a process group of its own, so that stopping it stops all that a tool has started.
@@ -51,58 +63,73 @@ export class Shell {
   constructor(
     /** Holds the tools' home and temporary files. It is removed if this process dies. */
     private readonly scratch: string,
-    private readonly fileBytes: number,
+    private readonly limits: Limits,
     private readonly signal: AbortSignal,
   ) {}
 
-  async run(invocation: Invocation): Promise<Ending> {
-    this.signal.throwIfAborted();
-    const { scripts, folder, stdin = '/dev/null', stdout, stderr, seconds } = invocation;
-    const child = this.child ?? (await this.start());
-    const commands = scripts.map(({ text, isSimple }) => `${isSimple ? text : `(eval ${shellQuote(text)})`} 3<&- 4>&-`);
-    // A pipe's own exit code is only that of its last command.
-    const pipe = commands.map((command, index) =>
-      index < commands.length - 1 ? `{ ${command}; echo ${index} $? >&4; }` : `{ ${command}; }`,
-    );
-    const redirections = `<${shellQuote(stdin)} >${shellQuote(stdout)} 2>${shellQuote(stderr)}`;
-    const started = performance.now();
-    const overflow = (stdoutSize: number, stderrSize: number) => {
-      if (stdoutSize > invocation.stdoutBytes) return `it wrote more than ${invocation.stdoutBytes} bytes to stdout`;
-      return stderrSize > invocation.stderrBytes
-        ? `it wrote more than ${invocation.stderrBytes} bytes to stderr`
-        : undefined;
-    };
+  /**
+   * Runs invocations one after another. The shell is given all of them at once, and the endings of quick ones come
+   * together, since going back and forth for each costs a good part of a short command.
+   */
+  async *run(invocations: readonly Invocation[]): AsyncGenerator<Ending> {
+    for (let done = 0; done < invocations.length; ) {
+      for await (const ending of this.runUntilStopped(invocations.slice(done))) {
+        done++;
+        yield ending;
+      }
+    }
+  }
 
-    let replies = '';
-    const stopped = await new Promise<string | undefined>((done) => {
-      const end = (cause?: string) => {
-        clearInterval(watch);
-        child.off('exit', onExit).stdout?.off('data', onData);
-        done(cause);
-      };
-      const onExit = () => end('it ended the shell that ran it');
-      const onData = (text: string) => {
-        replies += text;
-        if (replies.endsWith('.\n')) end();
-      };
-      const watch = setInterval(() => {
-        const isLate = this.signal.aborted || performance.now() - started > seconds * 1000;
-        const cause = isLate ? `it ran past the time limit of ${seconds} s` : overflow(sizeOf(stdout), sizeOf(stderr));
-        if (cause) end(cause);
-      }, WATCH_INTERVAL);
-      child.on('exit', onExit).stdout?.on('data', onData);
-      const reply = `echo ${commands.length - 1} $? .`;
-      child.stdin?.write(`cd ${shellQuote(folder)} && { ${pipe.join(' | ')}; } ${redirections}; ${reply}\n`);
-    });
-    const milliseconds = performance.now() - started;
-    if (stopped) await this.close();
+  private async *runUntilStopped(invocations: Invocation[]): AsyncGenerator<Ending> {
     this.signal.throwIfAborted();
-    const exitCodes: number[] = [];
-    if (!stopped)
-      for (const [, index, code] of replies.matchAll(/(\d+) (\d+)/g)) exitCodes[Number(index)] = Number(code);
-    const stdoutSize = sizeOf(stdout);
-    const stderrSize = sizeOf(stderr);
-    return { exitCodes, milliseconds, stdoutSize, stderrSize, stopped: stopped ?? overflow(stdoutSize, stderrSize) };
+    const child = this.child ?? (await this.start());
+    const answers: { text: string; milliseconds: number }[] = [];
+    let started = performance.now();
+    let rest = '';
+    let wake = () => {};
+    const onData = (text: string) => {
+      const whole = (rest + text).split('.\n');
+      rest = whole.pop() as string;
+      const now = performance.now();
+      for (const answer of whole) answers.push({ text: answer, milliseconds: (now - started) / whole.length });
+      if (whole.length > 0) started = now;
+      if (answers.length === invocations.length) wake();
+    };
+    const watch = setInterval(() => wake(), WATCH_INTERVAL);
+    child.stdout?.on('data', onData);
+    try {
+      child.stdin?.write(invocations.map(requestOf).join(''));
+      for (const [index, invocation] of invocations.entries()) {
+        while (!answers[index]) {
+          await new Promise<void>((resume) => {
+            wake = resume;
+          });
+          this.signal.throwIfAborted();
+          if (answers[index]) break;
+          const ending = this.endingOf(invocation, '', performance.now() - started);
+          if (child.exitCode !== null || child.signalCode) ending.stopped = 'it ended the shell that ran it';
+          if (ending.milliseconds > this.limits.seconds * 1000)
+            ending.stopped = `it ran past the time limit of ${this.limits.seconds} s`;
+          if (!ending.stopped) continue;
+          await this.close();
+          return yield ending;
+        }
+        const { text, milliseconds } = answers[index] as (typeof answers)[number];
+        yield this.endingOf(invocation, text, milliseconds);
+      }
+    } finally {
+      clearInterval(watch);
+      child.stdout?.off('data', onData);
+    }
+  }
+
+  private endingOf({ stdout, stderr, stdoutBytes }: Invocation, answer: string, milliseconds: number): Ending {
+    const ending: Ending = { exitCodes: [], milliseconds, stdoutSize: sizeOf(stdout), stderrSize: sizeOf(stderr) };
+    for (const [, index, code] of answer.matchAll(/(\d+) (\d+)/g)) ending.exitCodes[Number(index)] = Number(code);
+    const { outputBytes } = this.limits;
+    if (ending.stderrSize > outputBytes) ending.stopped = `it wrote more than ${outputBytes} bytes to stderr`;
+    if (ending.stdoutSize > stdoutBytes) ending.stopped = `it wrote more than ${stdoutBytes} bytes to stdout`;
+    return ending;
   }
 
   /** Ends the shell, and whatever the tools have left running. */
@@ -141,7 +168,7 @@ export class Shell {
     child.stdout?.setEncoding('latin1');
     // The watcher's pipe closes however this process dies, and no tool outlives it.
     const watcher = `(read _ <&3 || rm -rf ${shellQuote(this.scratch)}; kill -s KILL 0) >/dev/null &`;
-    child.stdin?.write(`${watcher}\nexec 4>&1\nulimit -c 0\nulimit -f ${Math.ceil(this.fileBytes / 512)}\n`);
+    child.stdin?.write(`${watcher}\nexec 4>&1\nulimit -c 0\nulimit -f ${Math.ceil(this.limits.fileBytes / 512)}\n`);
     this.child = child;
     return child;
   }

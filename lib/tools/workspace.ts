@@ -3,17 +3,20 @@ import {
   closeSync,
   constants,
   copyFileSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   rmSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { InputFile, InputFolder } from './call.js';
+import type { Ending } from './shell.js';
 
 // File calls are synchronous here: each is far shorter than a trip through the thread pool, and the step has nothing
 // else to do meanwhile.
@@ -50,25 +53,54 @@ export function filesAt(path: string): string[] | undefined {
     .flatMap((name) => filesAt(join(path, name))?.map((below) => join(name, below)) ?? []);
 }
 
-/** The folder that one invocation runs in. */
+/** How much of stdout and stderr a result holds itself. */
+export const INLINE_LIMIT = 64 * 1024;
+
+/** The folder that an invocation runs in, and the files beside it that hold its streams. */
 export class Workspace {
   private readonly taken = new Set<string>();
   private clashes = 0;
 
+  readonly stdout: string;
+  readonly stderr: string;
+  private spool: string | undefined;
+
   constructor(readonly folder: string) {
     mkdirSync(folder);
+    [this.stdout, this.stderr] = [`${folder}.stdout`, `${folder}.stderr`];
+  }
+
+  /** The beginning of what an invocation here has printed. */
+  printed(stream: 'stdout' | 'stderr', ending: Ending, limit = INLINE_LIMIT): Buffer {
+    const bytes = Buffer.allocUnsafe(Math.min(stream === 'stdout' ? ending.stdoutSize : ending.stderrSize, limit));
+    if (bytes.length === 0) return bytes;
+    const file = openSync(this[stream], 'r');
+    try {
+      return bytes.subarray(0, readSync(file, bytes));
+    } finally {
+      closeSync(file);
+    }
   }
 
   /** Empties it for the next invocation. False if a tool has left more than plain files, and it is gone instead. */
-  clear(): boolean {
+  clear(ending?: Ending): boolean {
     this.taken.clear();
     try {
+      // Emptying a file and filling it again makes some file systems write it out to the disk.
+      if (ending?.stdoutSize && existsSync(this.stdout)) unlinkSync(this.stdout);
+      if (ending?.stderrSize) unlinkSync(this.stderr);
+      if (this.spool) unlinkSync(this.spool);
+      this.spool = undefined;
       for (const name of readdirSync(this.folder)) unlinkSync(`${this.folder}/${name}`);
       return true;
     } catch {
-      removeQuietly(this.folder);
+      this.remove();
       return false;
     }
+  }
+
+  remove(): void {
+    for (const suffix of ['', '.stdout', '.stderr', '.stdin']) removeQuietly(this.folder + suffix);
   }
 
   /** A path that keeps the name. It begins with `./`, so that no tool takes it for an option. */
@@ -96,9 +128,13 @@ export class Workspace {
   }
 
   /** A file to read standard input from. A local one is read where it lies. */
-  async stream(input: InputFile, spool: string): Promise<string> {
-    if (input.path) accessSync(input.path, constants.R_OK);
-    else await stageFile(input, spool);
-    return input.path ?? spool;
+  async stream(input: InputFile): Promise<string> {
+    if (input.path) {
+      accessSync(input.path, constants.R_OK);
+      return input.path;
+    }
+    this.spool = `${this.folder}.stdin`;
+    await stageFile(input, this.spool);
+    return this.spool;
   }
 }
