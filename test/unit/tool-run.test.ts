@@ -1,8 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: toolspecs write placeholders so
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { tempFolder } from '../support/fonds.js';
 import { toolBench, toolspec, toolspecFolder } from '../support/tools.js';
@@ -250,4 +252,39 @@ test('when Fonds is killed its tools die too, and finished lines are not redone'
   writeFileSync(join(marks, 'open'), '');
   expect((await bench.run(control, ['--resume'])).code).toBe(0);
   expect(readFileSync(join(marks, 'tally'), 'utf8')).toBe('a\nb\n');
+});
+
+test('s3: locations are read and written, and an object that is missing fails only its line', async () => {
+  const stored = new Map([['/bucket/in/a b.txt', Buffer.from('from a bucket')]]);
+  const s3 = createServer(async (request, response) => {
+    const key = decodeURIComponent(new URL(request.url, 'http://s3').pathname);
+    if (request.method === 'PUT') stored.set(key, await buffer(request));
+    const body = stored.get(key);
+    if (!body) return response.writeHead(404).end();
+    const etag = `"${hash('md5', body)}"`;
+    response.writeHead(200, request.method === 'PUT' ? { etag } : { etag, 'content-length': body.length });
+    response.end(request.method === 'GET' ? body : undefined);
+  });
+  await once(s3.listen(0, '127.0.0.1'), 'listening');
+  const control =
+    '"hdfs:///a b.txt" > t upper > "s3://bucket/out/a.txt"\nt cat --input="s3://bucket/none" > "s3://bucket/out/b"';
+  const { results } = await toolBench({}, toolspecs).run(control, ['--hdfs-root', 's3://bucket/in'], {
+    AWS_ENDPOINT_URL: `http://127.0.0.1:${s3.address().port}`,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_ACCESS_KEY_ID: 'testing',
+    AWS_SECRET_ACCESS_KEY: 'testing',
+    AWS_REGION: 'eu-west-2',
+    AWS_CONFIG_FILE: '/dev/null',
+    AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
+    AWS_RESPONSE_CHECKSUM_VALIDATION: 'WHEN_REQUIRED',
+  });
+  s3.close();
+  expect(results).toMatchObject([{ ok: true }, { ok: false, error: expect.stringContaining('s3://bucket/none') }]);
+  expect([...stored].slice(1).map(([key, body]) => [key, `${body}`])).toEqual([['/bucket/out/a.txt', 'FROM A BUCKET']]);
+});
+
+test('a runaway line among quick ones costs only itself', async () => {
+  const lines = Array.from({ length: 60 }, (_, index) => (index === 30 ? 't flood' : `t say --p=n${index}`));
+  const { results } = await toolBench({}, toolspecs).run(lines.join('\n'), ['-n', '60', '--max-output', '1000']);
+  expect(results.map(({ ok, stdout }) => ok && stdout)).toEqual(lines.map((_, index) => index !== 30 && `<n${index}>`));
 });
