@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 
 import { ItemReader } from '../archive/item-reader.js';
@@ -31,11 +31,14 @@ function localInput(path: string): InputFile | InputFolder {
 }
 
 /** The file appears whole or not at all. */
-function moveInto(path: string, target: string): void {
+function moveInto(path: string, target: string, inputs: string[]): void {
   // Renaming onto a device, such as /dev/null, would replace it.
   if (target === '/dev/null') return;
-  if (statSync(target, { throwIfNoEntry: false })?.isFile() === false)
-    throw new FondsError('invalid', `${target} is there, and is not a regular file.`);
+  const existing = statSync(target, { throwIfNoEntry: false });
+  if (existing && !existing.isFile()) throw new FondsError('invalid', `${target} is there, and is not a regular file.`);
+  // By a link, another letter case or a name that the tool chose, which the control file did not show.
+  if (existing && inputs.some((input) => realpathSync.native(input) === realpathSync.native(target)))
+    throw new FondsError('invalid', `${target} is an input of this line, and is not replaced.`);
   mkdirSync(dirname(target), { recursive: true });
   try {
     renameSync(path, target);
@@ -73,6 +76,8 @@ export class LineOpener {
 
   async callOf(line: PlannedLine): Promise<Call<RunNote>> {
     const commands: Command[] = [];
+    const sources = sourcesOfLine(line);
+    const paths = sources.flatMap((source) => ('path' in source ? source.path : []));
     for (const { tool, operation, parameters, inputs, outputs } of line.commands) {
       const command: Command = {
         operation: await this.operationNamed(tool, operation),
@@ -84,10 +89,10 @@ export class LineOpener {
         command.inputs[name] = [];
         for (const location of locations) command.inputs[name].push(await this.inputAt(location));
       }
-      for (const [name, location] of Object.entries(outputs)) command.outputs[name] = this.outputAt(location);
+      for (const [name, location] of Object.entries(outputs)) command.outputs[name] = this.outputAt(location, paths);
       commands.push(command);
     }
-    const [first, ...others] = sourcesOfLine(line);
+    const [first, ...others] = sources;
     const note: RunNote = {
       label: `line ${line.number}`,
       line: line.number,
@@ -100,7 +105,7 @@ export class LineOpener {
       note,
       commands,
       stdin: stdin as InputFile,
-      stdout: line.stdout && this.outputAt(line.stdout),
+      stdout: line.stdout && this.outputAt(line.stdout, paths),
     };
   }
 
@@ -149,11 +154,11 @@ export class LineOpener {
     return { name: plainName(fileNameOf(item)), open };
   }
 
-  private outputAt(location: Location): OutputFile {
+  private outputAt(location: Location, inputs: string[]): OutputFile {
     const keepAs = nameOfLocation(location);
     const output = { name: lastSegment(keepAs) + (keepAs.endsWith('/') ? '/' : ''), keepAs };
     if ('path' in location)
-      return { ...output, deliver: async (path, below) => moveInto(path, join(location.path, below)) };
+      return { ...output, deliver: async (path, below) => moveInto(path, join(location.path, below), inputs) };
     if (!('bucket' in location)) return output;
     const deliver = async (path: string, below: string) => {
       const key = below ? `${location.key.replace(/\/$/, '')}/${below}` : location.key;

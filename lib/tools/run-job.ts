@@ -5,7 +5,7 @@ import type { JobContext } from '../archive/registry.js';
 import { principalOf } from '../archive/users.js';
 import type { View } from '../archive/view.js';
 import { FondsError } from '../errors.js';
-import { csvLine } from '../formats/csv.js';
+import { csvLine, spreadsheetLine } from '../formats/csv.js';
 import { shortHash } from '../formats/digest.js';
 import { collect, inBatches, jsonLines } from '../formats/streams.js';
 import { resultKey } from '../jobs/job.js';
@@ -22,8 +22,6 @@ type Context = JobContext<RunParams>;
 type RunShard = LaneShard | (Shard & ({ lines: string } | { name: string; key: string }));
 type Part = Omit<RunSummary, 'shards'> & { rows: string };
 
-/** The most that a spreadsheet holds in a cell. */
-const CELL_LIMIT = 32_000;
 const VALUES_KEPT = 500;
 
 async function* plan(context: Context): AsyncGenerator<RunShard> {
@@ -80,15 +78,12 @@ async function feed(context: Context, shard: RunShard, add: (call: Call<RunNote>
   });
 }
 
-/** What a tool has printed must not become a formula. */
-const asText = (text: string) => text.slice(0, CELL_LIMIT).replace(/^(?=\s*[=+@-]|[\t\r])(?![+-]?[\d.]+$)/, "'");
-
 const HEADER = ['line', 'input', 'item', 'ok', 'exit_code', 'milliseconds', 'tool', 'error', 'stderr'];
 
 function rowOf({ note, ok, exitCode, milliseconds, tool, error = '', stderr }: RunResult, values: string[]): string {
   const input = note.line === undefined ? note.label : (note.input ?? '');
   const cells = [note.line, input, note.item, ok, exitCode, milliseconds, tool, error, stderr.trim(), ...values];
-  return csvLine(cells.map((cell) => asText(String(cell ?? ''))));
+  return spreadsheetLine(cells.map((cell) => (typeof cell === 'number' ? cell : String(cell ?? ''))));
 }
 
 /** What a call said: the one file of text that it made, or else its stdout. */

@@ -103,6 +103,7 @@ describe("ToMaR's faults, and others", () => {
       spoil: 't spoil --input="keep"',
       env: 't env',
       flaky: 't flaky',
+      ontoInput: 't copy --input="keep" --output="./"',
     };
     const control = `\ufeff${Object.values(lines).join('\r\n')}\r\n\r\n# the end\r\n`;
     const limits = ['--max-output', '100000', '--max-file-size', '50000000', '--retries', '1', '-n', '5'];
@@ -198,6 +199,7 @@ describe("ToMaR's faults, and others", () => {
   test('folders go in and out, originals stay untouched, and secrets stay out', () => {
     expect(read('out/tree/b')).toBe('B');
     expect(results.spoil.ok).toBe(true);
+    expect(results.ontoInput.error).toMatch(/is an input of this line/);
     expect(read('keep')).toBe('only copy');
     expect(results.env.stdout).toMatch(/PATH=/);
     expect(results.env.stdout).not.toMatch(/secret/);
