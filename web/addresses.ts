@@ -12,7 +12,8 @@ export function address(segments: string[], query: Query = {}): string {
 export const inCollection = (collection: string, segments: string[] = [], query?: Query): string =>
   address(['collections', collection, ...segments], query);
 
-export const jobAddress = (job: string): string => address(['jobs', job]);
+/** The page of a job or, for several, the list. */
+export const jobAddress = (...jobs: string[]): string => address(['jobs', ...(jobs.length === 1 ? jobs : [])]);
 
 /** The query of the current address, and the address that differs from it in some values. */
 export function useAddress() {

@@ -35,6 +35,15 @@ export const label = (id: string): string => id.charAt(0).toUpperCase() + id.sli
 
 export const languageName = (code: string): string => (/^[a-z]{2,3}$/.test(code) && LANGUAGES.of(code)) || code;
 
+/** An item's URL or, for a file of a package, its path there. */
+export function whereabouts({ url, kind }: { url: string; kind: string }): string {
+  const path = kind === 'file' && /^aip:\/\/[^/]+\/([^?]*)/.exec(url)?.[1];
+  // Unlike decodeURIComponent, this copes with a name that is not UTF-8.
+  return path
+    ? (new URLSearchParams(`path=${path.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('path') ?? '')
+    : url;
+}
+
 /** One argument of a POSIX shell command. */
 export const shellWord = (text: string): string =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

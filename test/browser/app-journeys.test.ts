@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
-import { ingest, readCsv, startFonds } from '../support/fonds.js';
+import { pathTree } from '../../lib/packages/tree/open.js';
+import { fonds, ingest, readCsv, startFonds, tempFile, tempFolder } from '../support/fonds.js';
 import { html, response, warcGz } from '../support/warc.js';
 import { addHarbour, button, heading, link, openApp, PHONE, press, saved, type } from './app-support.js';
 
@@ -79,6 +82,86 @@ test('a network zooms, and is saved as a large image', async () => {
   await expect.poll(drawing).not.toBe(near);
   const { name, path } = await saved(page, () => press(button(page, 'Save as an image')));
   expect([name, readFileSync(path).readUInt32BE(16)]).toEqual(['web-graph.png', 6000]);
+});
+
+test('an archivist goes from loose files to a SIP, an AIP and a DIP', async () => {
+  const { token, client } = await server.signIn('archivist');
+  await client.call('createCollection', { name: 'papers', title: 'Pilots’ papers' });
+  const minutes = 'The pilots met, and agreed to buy a second cutter.\n';
+  const folder = join(tempFolder(), 'Box 1');
+  tempFile('1921/minutes #1 100%.txt', minutes, folder);
+  tempFile('letter.txt', 'A letter about the fog signal.\n', folder);
+  const page = await openApp(server.url, token);
+  async function choose(name: string, files: string) {
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), press(page.getByLabel(name), 'Space')]);
+    await chooser.setFiles(files);
+  }
+  const pickOption = (label: string, first: string) => press(page.getByLabel(label, { exact: true }), first);
+  const isValid = async (path: string) =>
+    (await fonds(['package', 'validate', path, '--json', '--home', tempFolder()])).json().valid;
+
+  await page.goto('/collections/papers');
+  await press(link(page, 'make a package from loose files'));
+  await choose('Choose a folder: Content', folder);
+  const dataTransfer = await page.evaluateHandle(() => {
+    const carried = new DataTransfer();
+    carried.items.add(new File(['Two boxes, from the pilots’ office.'], 'finding aid.txt'));
+    return carried;
+  });
+  await page.getByRole('group', { name: 'Documentation' }).dispatchEvent('drop', { dataTransfer });
+  await page.getByText(/^3 files, /).waitFor();
+  await type(page.getByLabel('Title'), 'Minutes of the pilots');
+  await type(page.getByLabel('Submitted by'), 'Pilots’ Association');
+  await pickOption('Then', 'O');
+  await press(button(page, 'Create the SIP'));
+  const sip = await saved(page, () => press(button(page, 'Download the SIP')));
+  const sipFile = tempFile(sip.name, readFileSync(sip.path));
+  expect(await isValid(sipFile)).toBe(true);
+
+  await page.goto('/collections/papers/packages/deposit');
+  await choose('Choose files: Packages', sipFile);
+  await pickOption('What to do', 'ArrowDown');
+  await press(button(page, 'Upload and start'));
+  await press(link(page, 'Open the package'));
+  const [, second, third] = (await client.call('listPackageTasks', {})).entries.map(
+    ({ name }) => new RegExp(`^Run the task ${name.replaceAll('-', ' ')}$`, 'i'),
+  );
+  await press(button(page, second));
+  await button(page, third).waitFor();
+  await press(button(page, 'Run all remaining tasks'));
+  await page.getByText('Stored', { exact: true }).waitFor();
+
+  await press(link(page, 'History'));
+  await page.getByRole('cell', { name: 'Ingestion', exact: true }).waitFor();
+  await press(link(page, 'Fixity'));
+  await press(button(page, 'Check now'));
+  await page.getByText('Sound', { exact: true }).first().waitFor();
+  await press(link(page, 'Versions'));
+  await press(button(page, 'Correct the description'));
+  await type(page.getByLabel('Title'), 'Minutes of the pilots, 1921');
+  await page.keyboard.press('Enter');
+  await heading(page, 'Minutes of the pilots, 1921').waitFor();
+  const aip = await saved(page, () => press(button(page, 'Download the AIP, version 2')));
+  expect(await isValid(tempFile(aip.name, readFileSync(aip.path)))).toBe(true);
+
+  await press(link(page.getByRole('navigation', { name: 'Package', exact: true }), 'Files'));
+  await press(page.locator('summary', { hasText: '1921' }));
+  await press(page.getByRole('checkbox', { name: /minutes #1 100%\.txt/ }), 'Space');
+  await press(button(page, 'Make a DIP of 1 file'));
+  await press(button(page, 'Make it'));
+  const dip = await saved(page, () => press(button(page, 'Download the DIP')));
+  const dipFile = tempFile(dip.name, readFileSync(dip.path));
+  expect(await isValid(dipFile)).toBe(true);
+  const tree = await pathTree(dipFile);
+  const held = [...tree.files.values()].filter(({ path }) => path.includes('/data/'));
+  expect(held.map(({ path }) => path)).toEqual([expect.stringMatching(/Box 1\/1921\/minutes #1 100%\.txt$/)]);
+  expect(await text(held[0].stream())).toBe(minutes);
+  await tree.close();
+
+  await page.goto('/collections/papers/search?q=fog');
+  await press(button(page, 'Make a DIP'));
+  await press(button(page, 'Make it'));
+  await page.getByText(/^1 file, 31 B$/).waitFor();
 });
 
 test('a visitor on a phone replays a public page, and cannot see a private one', async () => {

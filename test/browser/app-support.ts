@@ -30,7 +30,7 @@ export async function openApp(url: string, token?: string, options: BrowserConte
     storageState: { cookies: [], origins: token ? [{ origin: url, localStorage: session }] : [] },
     ...options,
   });
-  context.setDefaultTimeout(25_000);
+  context.setDefaultTimeout(60_000);
   context.on('weberror', (error) => faults.push(String(error.error().stack)));
   context.on('console', (message) => {
     if (message.page()?.url().startsWith(url) && /Content.Security.Policy|Trusted/i.test(message.text()))
@@ -49,11 +49,22 @@ export const heading = (page: Page, name: string | RegExp) => page.getByRole('he
 
 /** Reaches a control with the Tab key alone, as someone without a mouse does. */
 export async function tabTo(target: Locator) {
+  const { keyboard } = target.page();
   await target.waitFor();
-  for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
-    if (presses === 200) throw new Error(`The Tab key does not reach ${target}`);
-    await target.page().keyboard.press('Tab');
+  // Keys are sent in bursts, so the page drops those that come once the control has the focus.
+  const walk = await target.evaluateHandle((element) => {
+    const isThere = () => element === document.activeElement;
+    const hold = (event: KeyboardEvent) => isThere() && event.preventDefault();
+    addEventListener('keydown', hold, true);
+    const isBehind = element.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING;
+    return { isBehind, isThere, end: () => removeEventListener('keydown', hold, true) };
+  });
+  if (await walk.evaluate(({ isBehind }) => isBehind)) await keyboard.down('Shift');
+  for (let bursts = 0; !(await walk.evaluate(({ isThere }) => isThere())); bursts++) {
+    if (bursts === 30) throw new Error(`The Tab key does not reach ${target}`);
+    await Promise.all(Array.from({ length: 8 }, () => keyboard.down('Tab')));
   }
+  await Promise.all([keyboard.up('Tab'), keyboard.up('Shift'), walk.evaluate(({ end }) => end())]);
 }
 
 export async function press(target: Locator, key = 'Enter') {

@@ -1,7 +1,8 @@
 import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { beforeAll, expect, test } from 'vitest';
-import { ingest, startFonds } from '../support/fonds.js';
+import { tarOf } from '../support/containers.js';
+import { ingest, startFonds, tempFile } from '../support/fonds.js';
 import { html, response, warcGz } from '../support/warc.js';
 import { addHarbour, button, DESKTOP, openApp, PHONE } from './app-support.js';
 
@@ -12,6 +13,12 @@ const SCREENSHOTS = process.env.FONDS_SCREENSHOTS;
 const TOOLSPEC = `<tool name="words" schemaVersion="1.0"><operations><operation name="count">
   <command>grep -c harbour \${input} || { echo "No harbour here" >&amp;2; exit 3; }</command>
   <inputs><input name="input" required="true"/></inputs></operation></operations></tool>`;
+
+const BROKEN_BAG = tarOf({
+  'bag/bagit.txt': 'BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n',
+  'bag/manifest-sha256.txt': `${'0'.repeat(64)}  data/letter.txt\n`,
+  'bag/data/letter.txt': 'Dear Sir',
+});
 
 let server: Awaited<ReturnType<typeof startFonds>>;
 let [signedIn, visitor]: Page[] = [];
@@ -34,7 +41,6 @@ beforeAll(async () => {
   });
   const run = async (name: string, started: Promise<{ id: string }>) => {
     const job = await admin.wait((await started).id);
-    expect(job.error).toBeUndefined();
     ids[name] = job.id;
   };
   const collection = 'harbour';
@@ -46,7 +52,31 @@ beforeAll(async () => {
     q: 'ferries',
     since: '2010',
   });
+  const papers = { collection: 'papers' };
+  const sipOf = async (title: string, options: object) => {
+    const names = ['Minutes/1921.txt', 'Minutes/1922.txt', 'Letters/To the harbour master.txt'];
+    const files = names.map(async (path) => ({
+      path,
+      file: await admin.offer('papers', tempFile('a.txt', `${title}: the pilots met. ${path}`)),
+    }));
+    const description = { title, creator: ['Harbour board'], date: '1921 to 1922' };
+    return admin.call('createSip', {
+      ...papers,
+      description,
+      submitter: 'Town archive',
+      files: await Promise.all(files),
+      ...options,
+    });
+  };
+  const loose = await admin.offer('papers', tempFile('accounts.tar', tarOf({ 'dredging.txt': 'Accounts' })));
+  const bag = await admin.offer('papers', tempFile('bag.tar', BROKEN_BAG));
   await Promise.all([
+    run('aip', sipOf('Minutes of the board', { ingest: true })),
+    run('steps', admin.call('depositPackage', { ...papers, file: loose, until: 'scan' })),
+    run('sip', sipOf('Plans', {})),
+    run('validation', admin.call('validatePackage', { ...papers, file: bag })).then(() =>
+      run('refusal', admin.call('depositPackage', { ...papers, file: bag })),
+    ),
     run(
       'derive',
       admin.call('derive', { collection, datasets: ['domain-frequency', 'web-graph', 'image-information'] }),
@@ -56,6 +86,8 @@ beforeAll(async () => {
     run('profile', admin.call('startProfile', { collection })),
     run('mine', admin.call('mine', { collection })),
   ]);
+  for (const { id, state } of (await admin.call('listPackages', papers)).entries) ids[state] = id;
+  await run('audit', admin.call('auditFixity', papers));
   const [hit] = (await admin.call('search', { collection: 'harbour', q: 'harbour', group: true })).hits;
   [ids.item, ids.url] = [hit.id, encodeURIComponent(hit.url)];
   [signedIn, visitor] = [await openApp(server.url, server.token), await openApp(server.url)];
@@ -66,14 +98,25 @@ type View = [address: string, text: string | RegExp, button?: string];
 
 async function inspect(page: Page, name: string, [address, text, opener]: View) {
   await page.setViewportSize(DESKTOP);
-  await page.goto(address.replace(/\{(\w+)\}/g, (_, id) => ids[id]));
+  if (page.url() === 'about:blank') await page.goto('/nowhere').then(() => page.evaluate(axe.source));
+  // Moving within the app spares loading it, and axe, for every view.
+  const go = (to: string) =>
+    page.evaluate((url) => {
+      history.pushState(null, '', url);
+      dispatchEvent(new PopStateEvent('popstate'));
+      scrollTo(0, 0);
+    }, to);
+  await go('/nowhere');
+  await page.getByText('Page not found').waitFor();
+  await go(address.replace(/\{(\w+)\}/g, (_, id) => ids[id]));
   if (opener) await button(page, opener).first().click();
   await page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor();
   await page.waitForFunction(() => !document.querySelector('.loading'));
-  await page.evaluate(axe.source);
   for (const viewport of [DESKTOP, PHONE]) {
     await page.setViewportSize(viewport);
-    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+    // Colours are the same at both widths, and are the slowest to check.
+    const options = { resultTypes: ['violations'], rules: { 'color-contrast': { enabled: viewport === DESKTOP } } };
+    const { violations } = await page.evaluate((options) => window.axe.run(options), options);
     const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
     expect.soft(found, `${name} at ${viewport.width}`).toEqual([]);
     const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
@@ -110,6 +153,22 @@ const SIGNED_IN: Record<string, View> = {
   profile: ['/collections/harbour/tools/profile', 'Where sources disagree'],
   mining: ['/collections/harbour/tools/mining', 'No models yet'],
   toolspecs: ['/admin/tools', 'Withdraw'],
+  packages: ['/collections/papers/packages', 'Paused'],
+  'packages-empty': ['/collections/empty/packages', 'No packages here'],
+  'sip-creator': ['/collections/papers/packages/new', 'Describe the package'],
+  deposit: ['/collections/papers/packages/deposit', 'What to do'],
+  'package-files': ['/collections/papers/packages/{stored}', 'Letters'],
+  'package-history': ['/collections/papers/packages/{stored}?show=history', 'Ingestion'],
+  'package-versions': ['/collections/papers/packages/{stored}?show=versions', 'As ingested'],
+  'package-fixity': ['/collections/papers/packages/{stored}?show=fixity', 'Sound'],
+  'package-tasks': ['/collections/papers/packages/{paused}', 'Undo'],
+  'package-refused': ['/collections/papers/packages/{refused}', 'Findings'],
+  'package-job': ['/jobs/{aip}', 'Open the package'],
+  'package-search': ['/collections/papers/search?q=pilots&each=yes', 'Make a DIP'],
+  'made-sip': ['/jobs/{sip}', 'The SIP is ready'],
+  validation: ['/jobs/{validation}', 'Not valid'],
+  fixity: ['/collections/papers/packages/fixity', 'Sound'],
+  'ingest-rules': ['/collections/papers/packages/rules', 'No migration rules'],
   files: ['/collections/harbour/files', 'harbour-2004.warc'],
   access: ['/collections/papers/access', 'Personal data'],
   'new-restriction': ['/collections/papers/access', 'Captured from', 'Restrict'],
@@ -127,7 +186,7 @@ const SIGNED_IN: Record<string, View> = {
 const VISITING: Record<string, View> = {
   visitor: ['/', /\d items, /],
   'sign-in': ['/sign-in', 'API token'],
-  setup: ['/#setup=code', 'first administrator'],
+  setup: ['/sign-in#setup=code', 'first administrator'],
   closed: ['/collections/papers', 'if you have been given access'],
   'not-found': ['/nowhere', 'There is nothing at this address'],
 };

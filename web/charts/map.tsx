@@ -26,7 +26,7 @@ export function WorldMap({ all, shown, onPick }: { all: Spot[]; shown: Spot[]; o
   const place = ({ coordinates }: Spot) => project(coordinates) ?? [0, 0];
   const [left = 0, right = 0] = extent(all, (spot) => place(spot)[0]);
   const [top = 0, bottom = 0] = extent(all, (spot) => place(spot)[1]);
-  const radius = scaleSqrt([0, max(all, (spot) => spot.count) ?? 1], [2, 18]);
+  const radius = scaleSqrt([0, max(all, (spot) => spot.count) ?? 1], [3, 16]);
   return (
     <>
       <Zoomable
@@ -39,7 +39,7 @@ export function WorldMap({ all, shown, onPick }: { all: Spot[]; shown: Spot[]; o
         {({ width, height, transform }) => {
           const marks = shown.map((spot) => {
             const [x, y] = transform.apply(place(spot));
-            return { spot, x, y, r: radius(spot.count) };
+            return { spot, x, y, r: radius(spot.count) * Math.min(1, width / 700) };
           });
           const labels = marks
             .filter(({ x, y }) => x > 0 && y > 0 && x < width && y < height)

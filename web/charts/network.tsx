@@ -3,6 +3,7 @@ import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY
 import { scaleSqrt } from 'd3-scale';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { count } from '../format.js';
+import { saveFile } from '../ui/files.js';
 import { Action } from '../ui/forms.js';
 import { spaced, type Viewport, Zoomable } from './zoom.js';
 
@@ -112,9 +113,7 @@ async function savePicture(name: string, layout: Layout, view: Viewport): Promis
   draw(canvas, layout, view, density);
   const picture = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve));
   if (!picture) throw new Error('The browser could not make the picture.');
-  const href = URL.createObjectURL(picture);
-  Object.assign(document.createElement('a'), { href, download: `${name}.png` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(`${name}.png`, picture);
 }
 
 /** `name` is that of the exported picture. */

@@ -1,5 +1,6 @@
 import { useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../lib/errors.js';
+import { useAddress } from '../addresses.js';
 import { listingOf } from '../api/queries.js';
 import type { UploadProgress } from '../api/upload.js';
 import { bytes, count } from '../format.js';
@@ -39,7 +40,15 @@ async function dropped({ items }: DataTransfer): Promise<Picked[]> {
 }
 
 /** Takes files and whole folders, dropped or chosen. `into` says what they are for. */
-export function DropZone({ into, onPick }: { into: string; onPick(files: Picked[]): void }) {
+export function DropZone({
+  into,
+  takesFolders = true,
+  onPick,
+}: {
+  into: string;
+  takesFolders?: boolean;
+  onPick(files: Picked[]): void;
+}) {
   const [isOver, setOver] = useState(false);
   function onDrop(event: DragEvent) {
     event.preventDefault();
@@ -63,22 +72,24 @@ export function DropZone({ into, onPick }: { into: string; onPick(files: Picked[
       onDragLeave={() => setOver(false)}
       onDrop={onDrop}
     >
-      <p>Drop files or folders here</p>
+      <p>Drop files {takesFolders && 'or folders'} here</p>
       <div class="actions">
         <label class="button">
           Choose files
           <input type="file" class="unseen" multiple aria-label={`Choose files: ${into}`} onChange={onChange} />
         </label>
-        <label class="button">
-          Choose a folder
-          <input
-            type="file"
-            class="unseen"
-            aria-label={`Choose a folder: ${into}`}
-            onChange={onChange}
-            {...{ webkitdirectory: true }}
-          />
-        </label>
+        {takesFolders && (
+          <label class="button">
+            Choose a folder
+            <input
+              type="file"
+              class="unseen"
+              aria-label={`Choose a folder: ${into}`}
+              onChange={onChange}
+              {...{ webkitdirectory: true }}
+            />
+          </label>
+        )}
       </div>
     </fieldset>
   );
@@ -87,6 +98,8 @@ export function DropZone({ into, onPick }: { into: string; onPick(files: Picked[
 /** Uploads files, and gives the bar that shows how far that is. The browser asks before a tab with an upload closes. */
 export function useUpload(collection: string) {
   const [progress, setProgress] = useState<UploadProgress>();
+  const { go } = useAddress();
+  const begunAt = location.pathname;
   const running = useRef<AbortController | undefined>(undefined);
 
   async function upload(files: File[]): Promise<string[]> {
@@ -114,7 +127,9 @@ export function useUpload(collection: string) {
       </button>
     </div>
   );
-  return { upload, bar };
+  /** Goes on to what was started, unless the user has moved on meanwhile. */
+  const finish = (address: string) => (location.pathname === begunAt ? go(address) : notify('The upload is complete.'));
+  return { upload, bar, finish };
 }
 
 /** Adds files to those picked before. A path that is taken is refused aloud, so that no file displaces another unseen. */
@@ -155,3 +170,10 @@ export const PickedFiles = (props: { label: string; files: Picked[]; onChange(fi
     ]}
   />
 );
+
+/** Has the browser save a file that the app made itself. */
+export function saveFile(name: string, content: Blob): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -19,6 +19,8 @@ export interface Values {
   all(name: string): string[];
   /** The lines that are not empty. */
   lines(name: string): string[];
+  /** What stands between spaces, commas or semicolons. */
+  words(name: string): string[];
 }
 
 export function valuesOf(form: HTMLFormElement): Values {
@@ -32,6 +34,7 @@ export function valuesOf(form: HTMLFormElement): Values {
     optional: (name) => text(name) || undefined,
     number: (name) => (text(name) ? Number(text(name)) : undefined),
     checked: (name) => data.has(name),
+    words: (name) => text(name).match(/[^\s,;]+/g) ?? [],
     all: (name) => data.getAll(name).map(String),
     lines: (name) =>
       text(name)

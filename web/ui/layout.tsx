@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { Action } from './forms.js';
 import { notify } from './notices.js';
 
@@ -52,15 +52,8 @@ export interface Tab {
 }
 
 export function Tabs({ label, tabs, kind = 'tabs' }: { label: string; tabs: Tab[]; kind?: 'tabs' | 'switch' }) {
-  const list = useRef<HTMLElement>(null);
-  const current = tabs.find((tab) => tab.isCurrent)?.text;
-  // On a phone the row is wider than the screen.
-  useLayoutEffect(() => {
-    const link = list.current?.querySelector<HTMLElement>('[aria-current]');
-    if (link) list.current?.scrollTo({ left: link.offsetLeft - 100 });
-  }, [current]);
   return (
-    <nav class={kind} aria-label={label} ref={list}>
+    <nav class={kind} aria-label={label}>
       {tabs.map(({ href, text, isCurrent }) => (
         <a key={text} href={href} aria-current={isCurrent ? 'page' : undefined}>
           {text}

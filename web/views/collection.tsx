@@ -12,6 +12,7 @@ import { Containers } from './containers.js';
 import { Datasets } from './datasets/catalogue.js';
 import { ItemPage } from './item.js';
 import { Overview } from './overview.js';
+import { Packages } from './packages/packages.js';
 import { Replay } from './replay.js';
 import { SearchCollection } from './search/search.js';
 import { Tools } from './tools/tools.js';
@@ -43,6 +44,7 @@ const AREAS = new Map<string, Area>([
   ['items', { View: ItemPage }],
   ['replay', { View: Replay }],
   ['datasets', { title: 'Datasets', View: Datasets }],
+  ['packages', { title: 'Packages', View: Packages }],
   ['tools', { title: 'Tools', View: Tools, isOpen: isSignedIn }],
   ['files', { title: 'Files', View: Containers, isOpen: takesFiles }],
   ['access', { title: 'Access', View: Access, isOpen: curates }],

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { jobAddress, useAddress } from '../addresses.js';
+import { jobAddress } from '../addresses.js';
 import { download, type EntryOf } from '../api/client.js';
 import { change, useListing } from '../api/queries.js';
 import { bytes, count, day, number } from '../format.js';
@@ -15,17 +15,15 @@ const FILES_A_REQUEST = 5000;
 
 function AddFiles({ collection }: { collection: string }) {
   const [picked, setPicked] = useState<Picked[]>([]);
-  const { upload, bar } = useUpload(collection);
-  const { go } = useAddress();
+  const { upload, bar, finish } = useUpload(collection);
   async function send() {
-    const here = location.pathname;
     const uploads = await upload(picked.map(({ file }) => file));
     // A folder may hold logs and notes beside its archives.
     const files = uploads.map((id, index) => ({ upload: id, optional: picked[index]?.path.includes('/') }));
     const jobs = [];
     while (files.length > 0)
       jobs.push(...(await change('ingest', { collection, files: files.splice(0, FILES_A_REQUEST) })).jobs);
-    if (location.pathname === here) go(jobs.length === 1 && jobs[0] ? jobAddress(jobs[0].id) : '/jobs');
+    finish(jobAddress(...jobs.map(({ id }) => id)));
   }
   return (
     <Section

@@ -1,7 +1,7 @@
 import { inCollection, useAddress } from '../addresses.js';
 import { download } from '../api/client.js';
 import { change, useCall } from '../api/queries.js';
-import { bytes, label, languageName, moment, number } from '../format.js';
+import { bytes, label, languageName, moment, number, whereabouts } from '../format.js';
 import { Action, Ask, Field, TextArea } from '../ui/forms.js';
 import { Facts, Section } from '../ui/layout.js';
 import { notify } from '../ui/notices.js';
@@ -9,17 +9,20 @@ import { Await } from '../ui/states.js';
 import { RestrictionTerms, termsOf } from './access.js';
 import { type AreaProps, curates, takesFiles } from './collection.js';
 import { replayAddress } from './replay.js';
+import { fieldName } from './search/question.js';
 
 export function ItemPage({ collection, subject = '' }: AreaProps) {
   const { name } = collection;
-  const input = { collection: name, item: subject };
+  const named = { collection: name, item: subject };
+  // Curators review what is closed to readers.
+  const input = { ...named, restricted: curates(collection) };
   const answer = useCall('getItem', input);
   const { go } = useAddress();
   return (
     <Await answer={answer}>
       {(item) => (
         <Section
-          title={item.title || item.url}
+          title={item.title || whereabouts(item)}
           actions={
             <>
               {item.kind !== 'file' && (
@@ -46,7 +49,7 @@ export function ItemPage({ collection, subject = '' }: AreaProps) {
                   button="Restrict"
                   title="Restrict this item"
                   run={async (form) => {
-                    await change('addRestriction', { ...input, ...termsOf(form) });
+                    await change('addRestriction', { ...named, ...termsOf(form) });
                     notify('The item is restricted.');
                     go(inCollection(name, ['access']));
                   }}
@@ -61,12 +64,10 @@ export function ItemPage({ collection, subject = '' }: AreaProps) {
           <div class="card">
             <Facts
               of={{
-                Address:
-                  item.kind === 'file' ? (
-                    item.url
-                  ) : (
-                    <a href={inCollection(name, ['captures'], { url: item.url })}>{item.url}</a>
-                  ),
+                Path: item.kind === 'file' && whereabouts(item),
+                Address: item.kind !== 'file' && (
+                  <a href={inCollection(name, ['captures'], { url: item.url })}>{item.url}</a>
+                ),
                 Package: item.package && <a href={inCollection(name, ['packages', item.package])}>{item.package}</a>,
                 Date: moment(item.date),
                 Kind: item.kind === 'revisit' ? 'Revisit: the same content as an earlier capture' : label(item.kind),
@@ -89,7 +90,7 @@ export function ItemPage({ collection, subject = '' }: AreaProps) {
               <Facts
                 of={Object.fromEntries(
                   Object.entries(item.fields).map(([field, values]) => [
-                    label(field),
+                    fieldName(field),
                     <>
                       {values.join('; ')}
                       {item.fieldSources[field] && <small>By {item.fieldSources[field]}</small>}

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Job } from '../../lib/api/operations/jobs.js';
 import { address, inCollection, jobAddress, useAddress } from '../addresses.js';
 import { change, type Listing, refresh, useCall, useListing } from '../api/queries.js';
@@ -47,6 +47,23 @@ export function useJob(job: string) {
   const answer = useCall('getJob', { job }, { pollWhile: isActive });
   useRefreshAfter(answer.data && [answer.data]);
   return answer;
+}
+
+/** Follows a job that is started from a page, without leaving it. `state` shows the job until it has succeeded. */
+export function useStartedJob() {
+  const [submitted, setSubmitted] = useState<Job>();
+  const job = useCall('getJob', submitted ? { job: submitted.id } : false, { pollWhile: isActive }).data ?? submitted;
+  useRefreshAfter(job && [job]);
+  return {
+    start: async (submission: Promise<Job>) => setSubmitted(await submission),
+    isBusy: job !== undefined && isActive(job),
+    state: job && job.state !== 'succeeded' && (
+      <div class="job-state" role="status">
+        <a href={jobAddress(job.id)}>{jobTitle(job)}</a>
+        <JobState job={job} />
+      </div>
+    ),
+  };
 }
 
 export function JobBadge({ job }: { job: Job }) {

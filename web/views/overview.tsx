@@ -68,11 +68,7 @@ function Jobs({ collection }: { collection: string }) {
           label="Finished jobs"
           listing={{ ...jobs, data: jobs.data?.filter((job) => !isActive(job)) }}
           size={10}
-          empty={
-            <Empty title="No job has finished">
-              <a href={inCollection(collection, ['datasets'])}>Make a dataset</a>, and it will be listed here.
-            </Empty>
-          }
+          empty={<Empty title="No job has finished">Uploads, datasets and tool runs are listed here.</Empty>}
         />
       </Section>
     </>
@@ -107,7 +103,7 @@ export function Overview({ collection }: AreaProps) {
           {takesFiles(collection) ? (
             <>
               <a href={inCollection(name, ['files'])}>Add a crawl</a>, or{' '}
-              <a href={inCollection(name, ['new-package'])}>make a package from loose files</a>.
+              <a href={inCollection(name, ['packages', 'new'])}>make a package from loose files</a>.
             </>
           ) : collection.isSubCollection ? (
             'Nothing that is open to you meets its rules. Make one with wider rules.'

@@ -50,7 +50,7 @@ export function SaveSearch({ collection, question }: { collection: string; quest
 export function NewSubCollection({ sources }: { sources: EntryOf<'listCollections'>[] }) {
   const create = useCreate();
   function run(form: Values) {
-    const list = (name: string) => form.text(name).match(/[^\s,;]+/g) ?? undefined;
+    const list = (name: string) => (form.text(name) ? form.words(name) : undefined);
     return create(form, {
       from: form.all('from'),
       urls: form.optional('urls') === undefined ? undefined : form.lines('urls'),

@@ -24,7 +24,7 @@ function Options({ dataset: { id }, run }: { dataset: Dataset; run(options: Part
           format: form.text('format') as 'csv',
           threshold: form.number('threshold'),
           groupBy: form.optional('groupBy') as 'domain' | undefined,
-          elements: form.text('elements').match(/[^\s,;<>]+/g) ?? undefined,
+          elements: form.text('elements') ? form.words('elements') : undefined,
           mainText: form.checked('mainText') || undefined,
         })
       }

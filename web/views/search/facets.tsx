@@ -9,7 +9,18 @@ type Counts = { value: string; count: number }[];
 
 const USUAL = ['domain', 'mime', 'language', 'status', 'size'];
 /** The histogram stands for some of these; the others mean little to a reader. */
-const UNLISTED = ['collection', 'container', 'year', 'month', 'host', 'detected', 'place', 'identifier'];
+const UNLISTED = [
+  'collection',
+  'container',
+  'year',
+  'month',
+  'host',
+  'detected',
+  'place',
+  'identifier',
+  'package',
+  'parent',
+];
 const FEW = 5;
 /** The API counts up to this many fields at once. */
 const MOST_FIELDS = 20;

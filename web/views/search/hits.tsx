@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { inCollection } from '../../addresses.js';
 import type { EntryOf } from '../../api/client.js';
-import { bytes, count, day } from '../../format.js';
+import { bytes, count, day, whereabouts } from '../../format.js';
 import { replayAddress } from '../replay.js';
 import { useQuestion } from './question.js';
 
@@ -38,10 +38,10 @@ export function HitEntry({ hit, showsCollection, children }: HitProps) {
       <h3>
         {children}
         <a dir="auto" href={kind === 'file' ? details : replayAddress(hit)}>
-          {title || url}
+          {title || whereabouts(hit)}
         </a>
       </h3>
-      {title && <bdi class="address">{url}</bdi>}
+      {title && <bdi class="address">{whereabouts(hit)}</bdi>}
       {hit.snippet && <Snippet {...hit} />}
       <p class="notes">
         <span>{day(hit.date)}</span>
@@ -53,7 +53,11 @@ export function HitEntry({ hit, showsCollection, children }: HitProps) {
             {groupSize > 1 ? count(groupSize, 'matching capture') : 'All captures'}
           </a>
         )}
-        {hit.package && <a href={inCollection(collection, ['packages', hit.package])}>Its package</a>}
+        {hit.package && (
+          <a href={inCollection(collection, ['packages', hit.package])}>
+            {hit.fields['package-title']?.[0] ?? 'Its package'}
+          </a>
+        )}
         {hit.package && groupSize > 1 && (
           <a href={asking({ filter: [...question.filter, `package=${hit.package}`], each: 'yes' })}>
             {count(groupSize, 'matching file')} in it

@@ -15,6 +15,8 @@ const FIELD_NAMES = new Map([
   ['place', 'Place as written'],
   ['detected', 'Type by content'],
   ['puid', 'PRONOM id'],
+  ['package-title', 'Package'],
+  ['package', 'Package id'],
 ]);
 
 export const fieldName = (field: string): string => FIELD_NAMES.get(field) ?? label(field);

@@ -4,8 +4,10 @@ import { count } from '../../format.js';
 import { SearchBar } from '../../ui/forms.js';
 import { Heading, Tabs } from '../../ui/layout.js';
 import { Paged } from '../../ui/lists.js';
+import { usePicking } from '../../ui/picking.js';
 import { Empty, lazy, SignInLink } from '../../ui/states.js';
 import type { AreaProps, Collection } from '../collection.js';
+import { MakeDip } from '../packages/dip.js';
 import { ExportSearch, SaveSearch } from '../sub-collections.js';
 import { Facets, Timeline } from './facets.js';
 import { HitEntry } from './hits.js';
@@ -63,11 +65,18 @@ function Search({ collection }: { collection?: Collection }) {
   const order = (Object.keys(ORDERS) as (keyof typeof ORDERS)[]).find((each) => each === query.get('order'));
   const group = !query.has('each');
   const showsMap = query.get('view') === 'map';
-  const hits = useListing(searchIn(name), { collection: name, ...question, order, group, limit: PAGE_SIZE });
+  const hits = useListing(searchIn(name), {
+    collection: name,
+    ...question,
+    order,
+    group,
+    facet: ['kind'],
+    limit: PAGE_SIZE,
+  });
   const total = hits.first?.total;
+  const hasFiles = hits.first?.facets.kind?.some(({ value }) => value === 'file');
   const page = Math.max(0, Math.floor(Number(query.get('page')) || 1) - 1);
-  const [picked, setPicked] = useState<string[]>([]);
-  const pick = (id: string) => setPicked(picked.includes(id) ? picked.filter((each) => each !== id) : [...picked, id]);
+  const { picked, toggle } = usePicking();
   const isWide = useIsWide();
   return (
     <>
@@ -91,6 +100,16 @@ function Search({ collection }: { collection?: Collection }) {
               <div class="actions">
                 <SaveSearch collection={collection.name} question={question} />
                 <ExportSearch collection={collection.name} question={question} />
+                {(picked.length > 0 || hasFiles) && (
+                  <MakeDip
+                    collection={collection.name}
+                    picked={picked}
+                    otherwise={[
+                      { ...question, q: question.q ?? '*' },
+                      'every file of a package that this search finds',
+                    ]}
+                  />
+                )}
               </div>
             )}
           </header>
@@ -149,7 +168,7 @@ function Search({ collection }: { collection?: Collection }) {
                           type="checkbox"
                           aria-label={`Pick ${hit.title || hit.url} for a DIP`}
                           checked={picked.includes(hit.id)}
-                          onChange={() => pick(hit.id)}
+                          onChange={() => toggle(hit.id)}
                         />
                       )}
                     </HitEntry>

@@ -23,13 +23,17 @@ function Parameter({
   return <Select {...field} initial={usual} options={Object.fromEntries(values.map((value) => [value, value]))} />;
 }
 
-function NewRun({ collection, tools }: AreaProps & { tools: EntryOf<'listTools'>[] }) {
-  const { go } = useAddress();
-  const choices = new Map(
+/** Each operation of each tool, by the name under which it is offered. */
+export const choicesOf = (tools: EntryOf<'listTools'>[]) =>
+  new Map(
     tools.flatMap((tool) =>
       tool.operations.map((each) => [`${tool.name}: ${each.name}`, { ...each, tool: tool.name }]),
     ),
   );
+
+function NewRun({ collection, tools }: AreaProps & { tools: EntryOf<'listTools'>[] }) {
+  const { go } = useAddress();
+  const choices = choicesOf(tools);
   const [picked, setPicked] = useState(choices.has('file: identify') ? 'file: identify' : [...choices.keys()][0]);
   const chosen = choices.get(picked ?? '');
   if (!chosen) return <Empty title="There are no tools">An administrator can register a toolspec.</Empty>;
