@@ -31,7 +31,8 @@ export function duration(milliseconds: number): string {
 }
 
 /** An id such as `word-processor` as words. */
-export const label = (id: string): string => id.charAt(0).toUpperCase() + id.slice(1).replace(/[-_.]/g, ' ');
+export const label = (id: string): string =>
+  id.replace(/[-_.]/g, ' ').replace(/\b(?:[ads]ip|mets|premis|puid|xsd)\b|^./g, (word) => word.toUpperCase());
 
 export const languageName = (code: string): string => (/^[a-z]{2,3}$/.test(code) && LANGUAGES.of(code)) || code;
 

@@ -72,7 +72,7 @@ function PackageList({ collection }: AreaProps) {
           cell: ({ state, version, ingest }) => (
             <>
               <PackageState state={state} />
-              {!version && ingest?.lastTask && <small>After: {label(ingest.lastTask).toLowerCase()}</small>}
+              {!version && ingest?.lastTask && <small>After: {label(ingest.lastTask)}</small>}
             </>
           ),
         },
