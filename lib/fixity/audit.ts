@@ -104,7 +104,9 @@ async function audit(context: Context, holding: ReadyHolding, before: number): P
     }
   }
   const sound = restored !== undefined || (!first.cause && !second?.cause);
-  const isFirstCopying = restored === 'second' && second?.condition === 'missing';
+  const wasCopied = (await latestCheck(archive, holding.collection, id))?.copied;
+  const copied = wasCopied || restored === 'second' || second?.condition === 'intact';
+  const isFirstCopying = restored === 'second' && second?.condition === 'missing' && !wasCopied;
   const causes = [
     first.cause && `the container ${first.cause}`,
     !isFirstCopying && second?.cause && `its second copy ${second.cause}`,
@@ -120,6 +122,7 @@ async function audit(context: Context, holding: ReadyHolding, before: number): P
     first: first.condition,
     second: second?.condition,
     restored,
+    copied,
     sound,
     cause,
   };

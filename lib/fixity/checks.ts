@@ -20,6 +20,8 @@ export interface Check {
   second?: Condition;
   /** Which copy was then written from the other. */
   restored?: 'first' | 'second';
+  /** It has had a second copy, by this check or an earlier one; so one that is missing has been lost. */
+  copied?: boolean;
   /** Every copy is now as it should be. */
   sound: boolean;
   cause?: string;

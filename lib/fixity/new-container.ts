@@ -14,7 +14,7 @@ export async function verifyNewContainer(context: JobContext<unknown>, holding: 
   const check: Check = { container: id, time: '', job: job.id, first: 'intact', sound: true };
   try {
     if (secondCopy) await writeCopy(secondCopy, id, bytesOfHolding(objects, holding));
-    check.second = secondCopy && 'intact';
+    if (secondCopy) Object.assign(check, { second: 'intact', copied: true });
   } catch (error) {
     // An audit will make it.
     Object.assign(check, {

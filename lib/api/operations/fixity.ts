@@ -21,6 +21,7 @@ const CheckSchema = z
     first: z.enum(CONDITIONS).describe('The container, as it was found'),
     second: z.enum(CONDITIONS).optional().describe('Its second copy, where one is kept'),
     restored: z.enum(['first', 'second']).optional().describe('Which was then written from the other'),
+    copied: z.boolean().optional().describe('It has had a second copy, by now'),
     sound: z.boolean().describe('Every copy is now as it should be'),
     cause: z.string().optional(),
   })
