@@ -7,8 +7,9 @@ import { search } from '../archive/search.js';
 import { type View, viewOf } from '../archive/view.js';
 import { FondsError } from '../errors.js';
 import type { ByteSource } from '../formats/bytes.js';
-import { and, facetIs } from '../ports/query.js';
+import { and, facetIs, type Query } from '../ports/query.js';
 import { tarName } from './containers.js';
+import { SUBMISSION } from './names.js';
 import { findPackage, isStored, noSuchPackage, type PackageRecord, type StoredPackage } from './records.js';
 import { FORMAT_TYPES } from './writing/files.js';
 
@@ -30,9 +31,12 @@ export async function shownFiles(view: View, record: PackageRecord): Promise<num
   if (!isStored(record)) return isCuratorOf(view, record) ? 0 : undefined;
   if (!(await view.holding(record.collection, record.versions[0].container))) return undefined;
   if (view.isWhole) return record.aip.files;
-  const query = and([facetIs('package', record.id), facetIs('kind', 'file')]);
-  const { total } = await search(view.archive, [view], { query, order: 'oldest', limit: 0 });
-  return total > 0 ? Math.min(total, record.aip.files) : undefined;
+  const count = async (...conditions: Query[]) => {
+    const query = and([facetIs('package', record.id), facetIs('kind', 'file'), ...conditions]);
+    return (await search(view.archive, [view], { query, order: 'oldest', limit: 0 })).total;
+  };
+  const delivered = await count(facetIs('representation', SUBMISSION));
+  return delivered > 0 || (await count()) > 0 ? delivered : undefined;
 }
 
 /** A package that is missing and one that is closed give the same error. */

@@ -42,10 +42,10 @@ export async function scanCaptures(
       yield { ...record, copy, offset: record.offset + (copy ? 0 : file.offset) };
     }
   }
-  const origin = { id: file.id, key: file.key, digests: digestsOf(file) };
+  const within = { id: file.id, key: file.key, digests: digestsOf(file) };
   const items = scanRecords<string>(records(), holding, (offset) => report(Math.max(0, offset - file.offset)), {
     visit: describeRecords(work.archive.registry, work.collection.fullText),
-    keep: (item, text = '') => keep(Object.assign(item, { package: file.package, origin }), text),
+    keep: (item, text = '') => keep(Object.assign(item, { package: file.package, within }), text),
     progress: () => context.signal.throwIfAborted(),
   });
   for await (const _ of items);

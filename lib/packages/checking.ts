@@ -2,7 +2,7 @@ import { readReference } from '../reference/store.js';
 import { inTree, isFolder } from './names.js';
 import type { PayloadReader, Placed } from './payload.js';
 import type { Finding } from './records.js';
-import type { Done } from './task.js';
+import { counted, type Done } from './task.js';
 import { TreeBuilder } from './tree/builder.js';
 import type { PackageTree, TreeFile } from './tree/tree.js';
 import { validate } from './validation/validate.js';
@@ -60,7 +60,7 @@ export async function validateFiles(work: Work, root: string | undefined, files:
   const done: Done<undefined> = {
     outcome: warnings.length > 0 ? 'warning' : 'success',
     detail:
-      `It is a valid ${[report.kind, report.version].filter(Boolean).join(' ')} package, with ${report.counts.warning} warnings. ` +
+      `It is a valid ${[report.kind, report.version].filter(Boolean).join(' ')} package, with ${counted(report.counts.warning, 'warning')}. ` +
       `Checked: ${names(true)}.${names(false) && ` Not checked: ${names(false)}.`}`,
     findings: warnings,
   };

@@ -135,7 +135,7 @@ async function assemble(context: Context, files: AsyncIterable<Picked>, packages
     type: 'dissemination',
     time: isoTime(now),
     outcome: 'success',
-    detail: `Made a DIP from ${records.size} packages of the collection ${job.collection}, checking each file's checksum.`,
+    detail: `Made a DIP from the collection ${job.collection}, checking each file's checksum.`,
     agents: [FONDS, person(job.owner)],
     objects: [
       { id: self, role: 'outcome' as const },

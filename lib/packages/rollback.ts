@@ -40,12 +40,14 @@ async function rollBack(context: JobContext<RollbackParams>): Promise<{ package:
   for (const task of TASKS.slice(TASKS.findIndex(({ name }) => name === params.to) + 1).reverse()) {
     // The record lets go of a task first, so that it never counts on what is gone.
     const record = await change(({ tasks }) => tasks.filter((run) => run.task !== task.name));
-    if (!record || record.aip) break;
+    if (!record || record.aip) throw new FondsError('conflict', 'The package was stored or given up meanwhile.');
     await task.undo?.(archive, record);
     await deleteAll(archive.objects, taskPrefix(record, task.name));
   }
-  await liftHolds(archive, OPERATOR.user, found);
-  if (params.to === undefined) await forgetPackage(archive, collection, found.id);
+  if (params.to === undefined) {
+    await liftHolds(archive, OPERATOR.user, found);
+    await forgetPackage(archive, collection, found.id);
+  }
   return { package: found.id };
 }
 

@@ -166,3 +166,6 @@ export function task<Output>({
   };
   return { ...declaration, stages: [stage] };
 }
+
+/** For a task's detail. */
+export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;

@@ -22,7 +22,7 @@ import { DescriptionSchema, packageId, value, values } from './package-schemas.j
 
 const PACKAGE = '/collections/{collection}/packages/{package}';
 const task = z.string().trim().toLowerCase().max(64);
-const until = task.optional().describe('Stop after this task');
+export const until = task.optional().describe('Stop after this task');
 
 const chain = () => import('../../packages/chain.js');
 
@@ -47,10 +47,14 @@ async function requireIdle({ archive, attached }: Call<'curator'>, { job }: Pack
   await archive.jobs.cancel(last.id);
 }
 
-async function ingestJob(call: Call<'curator'>, params: PackageIngestParams, url: string | undefined) {
+export async function checkUntil(params: PackageIngestParams): Promise<void> {
   const names = (await chain()).TASKS.map(({ name }) => name);
   if (params.until !== undefined && names.indexOf(params.until) < Math.max(0, names.indexOf(params.from ?? '')))
     throw new FondsError('invalid', `No task ${params.until} is to come. The tasks are ${names.join(', ')}.`, 'until');
+}
+
+async function ingestJob(call: Call<'curator'>, params: PackageIngestParams, url: string | undefined) {
+  await checkUntil(params);
   const links = [{ type: 'ingest-package', params }];
   return describeJob(call, await submitAddition(call.view, links, { webhook: url, attached: call.attached }));
 }

@@ -11,7 +11,7 @@ import { FORMAT_TYPES, FORMATS, type MadePackage } from '../../packages/writing/
 import { type Call, collection, input, operation, restricted, webhook } from '../operation.js';
 import { FileReference, inputOf } from './ingest.js';
 import { describeJob, JobSchema, job } from './jobs.js';
-import { requireHolder } from './package-ingest.js';
+import { checkUntil, requireHolder, until } from './package-ingest.js';
 import { packageId, SipDetailsSchema, value } from './package-schemas.js';
 import { question } from './search.js';
 
@@ -47,12 +47,14 @@ export const packageMakingOperations = {
         .boolean()
         .optional()
         .describe("Ingest it, and keep no other copy. The result of the job's link 1 names the `package`."),
+      until: until.describe('With `ingest`, stop after this task'),
       webhook,
     }),
     output: JobSchema,
-    async run(call, { collection: _, files, format: form, ingest, webhook: url, ...details }) {
+    async run(call, { collection: _, files, format: form, ingest, until: last, webhook: url, ...details }) {
       const { archive, view, attached } = call;
       requireHolder(view);
+      await checkUntil({ until: last });
       const params: SipParams = { files: [], details, format: form };
       for (const { file, ...place } of files)
         params.files.push({ ...place, input: file && (await inputOf(view, file)) });
@@ -66,7 +68,7 @@ export const packageMakingOperations = {
         { webhook: url, attached, addsOnly: true },
       ];
       const submitted = ingest
-        ? submitAddition(view, [link, { type: 'ingest-package', params: {} }], options)
+        ? submitAddition(view, [link, { type: 'ingest-package', params: { until: last } }], options)
         : submitOn(view, [link], options);
       return describeJob(call, await submitted);
     },

@@ -14,7 +14,7 @@ import {
 } from '../../packages/access.js';
 import { eventsOf } from '../../packages/history.js';
 import { type Listed, listFiles } from '../../packages/listing.js';
-import { fileId, PARTS, parseFileUrl, SUBMISSION, urnOf } from '../../packages/names.js';
+import { fileId, PARTS, SUBMISSION, urnOf } from '../../packages/names.js';
 import { checksumList } from '../../packages/receipt.js';
 import { type PackageRecord, packagesPartition } from '../../packages/records.js';
 import { holdsIn } from '../../packages/release.js';
@@ -226,11 +226,8 @@ export const packageReadingOperations = {
     summary: 'Find the item of a file by its package and path',
     rule: 'reader',
     input: input(oneFile),
-    output: ItemSchema.extend({ path: z.string() }),
-    async run({ view }, query) {
-      const item = await fileAt(view, query);
-      return { ...describeItem(item, view.name), path: parseFileUrl(item.url).path };
-    },
+    output: ItemSchema,
+    run: async ({ view }, query) => describeItem(await fileAt(view, query), view.name),
   }),
 
   packageFileContent: operation({

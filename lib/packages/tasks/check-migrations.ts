@@ -3,7 +3,7 @@ import { compareText } from '../../formats/streams.js';
 import { saveList, writeList } from '../lists.js';
 import type { Entry } from '../payload.js';
 import { isFormatAmong } from '../settings.js';
-import { task } from '../task.js';
+import { counted, task } from '../task.js';
 import { type Migration, migrate } from './migrate.js';
 
 export interface CheckedMigrations {
@@ -50,7 +50,7 @@ export const checkMigrations = task<CheckedMigrations>({
       output.lists.push([name, await writeList(work.objects, work.prefix, entries)]);
     }
     if (made + failed === 0) return { outcome: 'skipped', detail: 'No file was migrated.', output };
-    const detail = `Made ${made} copies in other formats; ${failed} could not be made.`;
+    const detail = `Made ${counted(made, 'copy', 'copies')} in another format; ${failed} could not be made.`;
     return { outcome: failed > 0 ? 'warning' : 'success', detail, tools: [...tools].slice(0, 20), output };
   },
 });

@@ -17,7 +17,7 @@ import { ownKey } from '../lists.js';
 import type { Entry } from '../payload.js';
 import { type About, refusal } from '../records.js';
 import { packageSettings } from '../settings.js';
-import { task } from '../task.js';
+import { counted, task } from '../task.js';
 import { bagInfoOf } from '../validation/validate.js';
 import type { Work } from '../work.js';
 import { extract, extractedWeight } from './extract.js';
@@ -132,7 +132,7 @@ export const describe = task<{ files?: string }>({
     const files = described.length > 0 ? ownKey(work.prefix, 'files') : undefined;
     if (files) await putJson(work.objects, files, described);
     return {
-      detail: `Read ${sources.length} files of descriptive metadata, which describe ${described.length} single files.`,
+      detail: `Read ${counted(sources.length, 'file')} of descriptive metadata, and found ${counted(described.length, 'file')} described singly.`,
       output: { files },
       changes: { about },
     };

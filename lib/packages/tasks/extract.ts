@@ -4,7 +4,7 @@ import { joined, type Name, nameOf, SUBMISSION } from '../names.js';
 import type { Entry } from '../payload.js';
 import { fingerprintOf, folderFingerprint, openDelivery } from '../receive.js';
 import { refusal } from '../records.js';
-import { task } from '../task.js';
+import { counted, task } from '../task.js';
 import type { PackageTree } from '../tree/tree.js';
 import type { Work } from '../work.js';
 import { inChunks, Meter, tidyTime } from '../writing/files.js';
@@ -81,7 +81,7 @@ export const extract = task<Extracted>({
     const files = entries.filter(({ sha256 }) => sha256).length;
     const bytes = entries.reduce((sum, { size }) => sum + size, 0);
     return {
-      detail: `Took the SHA-256 of ${files} files of ${bytes} bytes.`,
+      detail: `Took the SHA-256 of ${counted(files, 'file')}, ${counted(bytes, 'byte')} in all.`,
       output: { list: await writeList(work.objects, work.prefix, entries), files, bytes, root: tree.root },
     };
   },

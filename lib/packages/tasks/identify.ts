@@ -2,7 +2,7 @@ import { identifier } from '../../reference/identify.js';
 import { type Block, type BlockShard, saveList, weightOf } from '../lists.js';
 import { baseName, isFolder } from '../names.js';
 import { identified } from '../payload.js';
-import { fanOutTask } from '../task.js';
+import { counted, fanOutTask } from '../task.js';
 import { extract } from './extract.js';
 
 export const identify = fanOutTask<BlockShard, { blocks: Block[]; known: number }, { list: string }>({
@@ -35,7 +35,7 @@ export const identify = fanOutTask<BlockShard, { blocks: Block[]; known: number 
       known += part.known;
     }
     return {
-      detail: `Found the media type of ${work.outputOf(extract).files} files, and the PRONOM format of ${known}.`,
+      detail: `Found the media type of ${counted(work.outputOf(extract).files, 'file')}, and the PRONOM format of ${known}.`,
       output: { list: await saveList(work.objects, work.prefix, blocks) },
     };
   },

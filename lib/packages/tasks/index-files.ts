@@ -24,7 +24,7 @@ import type { Listed } from '../listing.js';
 import { type Block, type BlockShard, weightOf, writeList } from '../lists.js';
 import { baseName, fileId, fileUrl, isFolder, placeOf, SUBMISSION } from '../names.js';
 import type { Entry } from '../payload.js';
-import { fanOutTask } from '../task.js';
+import { counted, fanOutTask } from '../task.js';
 import { outputIn, type Work } from '../work.js';
 import { isoTime } from '../writing/files.js';
 import { describe } from './describe.js';
@@ -172,7 +172,7 @@ export const indexFiles = fanOutTask<BlockShard, Part, Indexed>({
     const generations = (parts[0]?.generations ?? []).filter((each) =>
       parts.every((part) => part.generations.includes(each)),
     );
-    return { detail: `Made ${statistics.items} items.`, output: { listing, generations } };
+    return { detail: `Made ${counted(statistics.items, 'item')}.`, output: { listing, generations } };
   },
   async undo(archive, record) {
     const packed = outputIn(record, pack);

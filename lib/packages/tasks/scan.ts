@@ -4,6 +4,7 @@ import { isFolder } from '../names.js';
 import { Refused } from '../records.js';
 import type { ToolChoice } from '../settings.js';
 import { packageSettings } from '../settings.js';
+import { counted } from '../task.js';
 import { callsOf, causeOf, toolTask } from '../tool-task.js';
 import { extract } from './extract.js';
 
@@ -58,6 +59,6 @@ export const scan = toolTask<BlockShard & { scanner: ToolChoice }, string, Scann
     const { files } = work.outputOf(extract);
     if (all.clean !== files)
       throw new FondsError('unavailable', `Only ${all.clean} of ${files} files were scanned for viruses.`);
-    return { detail: `Found no virus in ${files} files.`, tools: [all.tool ?? ''] };
+    return { detail: `Found no virus in ${counted(files, 'file')}.`, tools: [all.tool ?? ''] };
   },
 });

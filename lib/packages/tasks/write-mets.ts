@@ -2,7 +2,7 @@ import { writeDublinCore } from '../../formats/descriptive.js';
 import { joined, urnOf } from '../names.js';
 import type { Entry, Placed } from '../payload.js';
 import type { About } from '../records.js';
-import { task } from '../task.js';
+import { counted, task } from '../task.js';
 import type { Work } from '../work.js';
 import type { PackageFile } from '../writing/files.js';
 import {
@@ -57,7 +57,7 @@ export const writeMets = task<{ outline: Outline<Placed>; root: Placed }>({
       children: about.children,
     };
     return {
-      detail: `Described the AIP and its ${representations.length} representations in METS.`,
+      detail: `Described the AIP and ${counted(representations.length, 'representation')} in METS.`,
       output: { outline, root: await work.save('METS.xml', rootMets(outline)) },
     };
   },
