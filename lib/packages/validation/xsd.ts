@@ -104,6 +104,8 @@ export class SchemaCheck {
       if (!optional.includes(namespace)) return undefined;
     }
     const libxml2 = await import('libxml2-wasm');
+    // Each error's XPath would be found by counting siblings, which takes quadratic time in a list of faulty files.
+    (await import('libxml2-wasm/lib/libxml2.mjs')).XmlErrorStruct.node = () => 0;
     libxml2.xmlRegisterInputProvider(new libxml2.XmlBufferInputProvider(files));
     const wrapper = libxml2.XmlDocument.fromString(
       `<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:fonds:schemas">${imports}</schema>`,
