@@ -60,11 +60,7 @@ async function readAttachment(reading: Reading, bytes: Buffer, contentType?: str
 }
 
 /** The text of a PDF, an office document, an e-book or mail. Undefined for any other content. */
-export async function extractDocument(
-  body: Body,
-  type: string,
-  timeLimit?: number,
-): Promise<(Extracted & { cut?: string }) | undefined> {
+export async function extractDocument(body: Body, type: string, timeLimit?: number): Promise<Extracted | undefined> {
   const format = formatOf(body, type);
   if (!format) return undefined;
   let depth = 0;
