@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { Archive } from '../archive/archive.js';
-import { submitIngest } from '../archive/ingest/submit.js';
+import { submitAddition, submitIngest } from '../archive/ingest/submit.js';
 import { withLock } from '../archive/locks.js';
 import type { Input } from '../archive/sources.js';
 import { OPERATOR } from '../archive/users.js';
@@ -9,6 +9,7 @@ import { FondsError } from '../errors.js';
 import { shortHash } from '../formats/digest.js';
 import { collect } from '../formats/streams.js';
 import { hasEnded, type JobRecord } from '../jobs/job.js';
+import { claimStagedFolder } from '../packages/staged.js';
 import type { ObjectInfo } from '../ports/object-store.js';
 import { removeReport, writeReport } from './staging-reports.js';
 
@@ -89,13 +90,10 @@ async function* filesIn({ objects }: Archive, folder: string): AsyncGenerator<Ob
   for await (const object of objects.list(folder)) if (object.key !== `${folder}.ready`) yield object;
 }
 
-/** A folder is a package, unless it holds nothing but web archives. */
 async function submitFolder(view: View, folder: string, id: string): Promise<JobRecord[]> {
-  const inputs: Input[] = [];
-  for await (const object of filesIn(view.archive, folder)) {
-    inputs.push(inputOf(object));
-  }
-  return submitIngest(view, inputs, { id });
+  const asPackage = await claimStagedFolder(view, folder);
+  if (asPackage) return [await submitAddition(view, asPackage, { id })];
+  return submitIngest(view, (await collect(filesIn(view.archive, folder))).map(inputOf), { id });
 }
 
 /** Once their jobs have ended, writes a report for each file or folder that is still in staging. */

@@ -73,7 +73,7 @@ it("gives the local host's results through duplicated events, throttling, partia
     every(3, 'unprocessed rows', is('dynamodb:BatchWriteItem'), halfWritten),
     once('rejected documents', isBulk, halfIndexed),
   ];
-  expect(await stageExample(rig, 'crawl', AWKWARD)).toMatchObject([{ state: 'succeeded', attempt: 1 }]);
+  expect(await stageExample(rig, 'crawl', AWKWARD)).toMatchObject([{ state: 'succeeded', problems: [] }]);
   const { entries } = await rig.admin.call('listContainers', { collection: 'crawl' });
   expect(entries).toMatchObject([{ name: AWKWARD, state: 'ready', indexed: true }]);
   expect(await searched(rig.admin, 'crawl')).toEqual(local.searched);

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import {
   CompleteMultipartUploadCommand,
   CreateMultipartUploadCommand,
@@ -6,11 +6,12 @@ import {
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
 import { expect, it } from 'vitest';
+import { bytesOf } from '../support/fonds.js';
 import { response, warcGz } from '../support/warc.js';
 import { send } from './rig/http.js';
 import { createBucket, motoS3 } from './rig/moto.js';
 import { ON_BATCH } from './rig/rig.js';
-import { AWKWARD, derive, locally, searched, stageExample, succeeded, useRig } from './support.js';
+import { AWKWARD, derive, keysIn, locally, searched, stageExample, succeeded, useRig } from './support.js';
 
 // This deployment sends every shard to Batch, and spreads its index over three shards.
 const [rig, local] = await Promise.all([useRig(ON_BATCH), locally('crawl')]);
@@ -22,7 +23,7 @@ it('ingests in a container, and does again a task that is killed', async () => {
       rig.processes.bySession.get(call.session).child.kill('SIGKILL');
     return forward();
   });
-  expect(await stageExample(rig, 'crawl')).toMatchObject([{ state: 'succeeded', attempt: 1 }]);
+  expect(await stageExample(rig, 'crawl')).toMatchObject([{ state: 'succeeded', problems: [] }]);
   expect(rig.batch.tasks.slice(0, 2).map(({ exitCode }) => exitCode)).toEqual([null, 0]);
   expect(await searched(rig.admin, 'crawl')).toEqual(local.searched);
 });
@@ -100,4 +101,17 @@ it('replays a private collection on a host name of its own', async () => {
   const page = '/old/2030id_/http://example.org/1';
   expect((await get(page)).status).toBe(403);
   expect((await get(page, { cookie })).status).toBeLessThan(400);
+});
+
+it('repairs a container from the second copy', async () => {
+  const { admin, s3 } = rig;
+  const [{ id: container }] = (await admin.call('listContainers', { collection: 'old' })).entries;
+  const audit = () => succeeded(admin, admin.call('auditFixity', { collection: 'old', containers: [container] }));
+  const object = { Bucket: rig.bucket('Archive'), Key: `archive/originals/${container}` };
+  await audit();
+  expect(await keysIn(rig, 'SecondCopy')).toContain(object.Key);
+  await s3.send(new PutObjectCommand({ ...object, Body: Buffer.from('rot') }));
+  await audit();
+  const bytes = await bytesOf(await admin.call('containerContent', { collection: 'old', container }));
+  expect(hash('sha256', bytes)).toBe(container);
 });

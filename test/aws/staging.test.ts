@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
+import { bytesOf } from '../support/fonds.js';
 import { html, response, warcGz } from '../support/warc.js';
 import { ON_LAMBDA } from './rig/rig.js';
-import { keysIn, stagedJobs, stagedText, useRig } from './support.js';
+import { keysIn, stagedJobs, stagedText, succeeded, useRig } from './support.js';
 
 const rig = await useRig(ON_LAMBDA);
 const warc = (name: string) => warcGz(response(`http://example.org/${name}`, html(name)));
@@ -44,6 +45,21 @@ it('waits with a folder for its marker', async () => {
   await rig.events.tick();
   expect(await namesIn('folders')).toEqual(['june/week 1/a.warc.gz']);
   expect((await keysIn(rig, 'Staging')).filter((key) => key.includes('folders'))).toEqual([]);
+});
+
+it('takes a folder as one package, and gives it out again', async () => {
+  const { admin } = rig;
+  const collection = 'papers';
+  await admin.call('createCollection', { name: collection });
+  await rig.stage('staging/papers/club/minutes/1952 réunion.txt', Buffer.from('The regatta is put off.'));
+  await rig.stage('staging/papers/club/accounts.csv', Buffer.from('year,pounds\n1952,12\n'));
+  await rig.stage('staging/papers/club.ready', Buffer.alloc(0));
+  expect(await stagedJobs(rig, collection)).toMatchObject([{ state: 'succeeded', problems: [] }]);
+  await rig.events.tick();
+  expect((await keysIn(rig, 'Staging')).filter((key) => /papers|_packages/.test(key))).toEqual([]);
+  expect((await admin.call('listPackages', { collection })).entries).toMatchObject([{ state: 'stored' }]);
+  const { id: job } = await succeeded(admin, admin.call('createDip', { collection, q: 'regatta' }));
+  expect((await bytesOf(await admin.call('madePackageContent', { job }))).includes('réunion.txt')).toBe(true);
 });
 
 it('sends an event that cannot be read to the dead letters, and takes the rest of its batch', async () => {

@@ -61,7 +61,10 @@ it('lets two institutions share an account', () => {
     assembly.resources.flatMap(({ type, stack, raw: { Properties = {} } }) => [
       stack,
       ...Object.entries(Properties)
-        .filter(([key]) => /^(?:Name|Domain|\w+Name)$/.test(key) && !/^(?:Policy|Stage|Metric|Function)Name$/.test(key))
+        .filter(
+          ([key]) =>
+            /^(?:Name|Domain|\w+Name)$/.test(key) && !/^(?:Policy|Stage|Metric|Function|Service)Name$/.test(key),
+        )
         .map(([, value]) => `${type} ${JSON.stringify(value)}`),
     ]);
   const others = namesOf(onBatch);

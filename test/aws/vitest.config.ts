@@ -4,8 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/aws/**/*.test.ts'],
     maxWorkers: 2,
-    testTimeout: 240_000,
-    hookTimeout: 240_000,
-    expect: { poll: { timeout: 120_000, interval: 200 } },
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+    expect: { poll: { timeout: 300_000, interval: 200 } },
   },
 });

@@ -36,7 +36,7 @@ export class Worker<Env extends object> {
     // A call that timed out has left its files, and the disk lasts from call to call.
     await rm(this.host.scratchFolder, { recursive: true, force: true });
     const reply = collect ? await this.collect(step, state) : await replyOf(() => this.perform(step, state));
-    if ('value' in reply) return reply.value ?? null;
+    if ('value' in reply) return reply.value;
     await this.note(step, state, reply.failure);
     throw Object.assign(new Error(reply.failure.message), { name: reply.failure.name });
   }
@@ -57,7 +57,8 @@ export class Worker<Env extends object> {
     const call: StepCall = step === 'map' ? { step, run, stage: plan.stage, task } : { step, run, plan };
     const value = await callStep(this.steps, call);
     await updateRun(this.host.rows, run, ({ waiting }) => (waiting ? { waiting: undefined } : undefined));
-    return value;
+    // JSON would drop a reply's value if it were undefined.
+    return value ?? null;
   }
 
   private async collect(step: StepName, state: State): Promise<Reply> {
@@ -65,8 +66,7 @@ export class Worker<Env extends object> {
     const collected = await replyOf(async (): Promise<Reply> => {
       const reply = await getJson<Reply>(objects, replyKey(step, state));
       if (!reply) return final(`Its ${step} task on AWS Batch died. The task's log has the cause.`);
-      // JSON has dropped a value that was undefined.
-      if (!('failure' in reply)) {
+      if ('value' in reply) {
         if (step !== 'tools') return reply;
         return { value: await acceptTools(this.host, this.types, state, reply.value as ToolOutcome) };
       }
