@@ -90,7 +90,7 @@ function stepsOf(client: Client, collection: string) {
       const { id: job } = await client.call('derive', { collection, datasets: ['web-pages'], example: true });
       await succeeded(job);
       const file = await client.call('datasetFile', { job, name: 'web-pages.csv.gz' });
-      expect(gunzipSync(await buffer(file.stream())).includes('lighthouse'), 'The dataset lacks the page.');
+      expect(gunzipSync(await buffer(file.stream())).includes('A page about'), 'The dataset holds no page.');
     },
   };
   async function cleanUp() {

@@ -88,7 +88,7 @@ export class S3Buckets implements Buckets {
     const checksum = checksumOf(whole);
     if (!checksum) return { size, verified: false, bytes };
     const numbers = Array.from({ length: checksum.parts ?? 0 }, (_, index) => index + 1);
-    const sizeOf = async (PartNumber: number) => (await head({ PartNumber, IfMatch })).ContentLength ?? 0;
+    const sizeOf = async (PartNumber: number) => (await head({ PartNumber })).ContentLength ?? 0;
     const sizes = checksum.parts ? await pMap(numbers, sizeOf, { concurrency: 16 }) : [size];
     return { size, verified: true, bytes: checked(bytes, checksum, sizes) };
   }
