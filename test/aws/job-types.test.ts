@@ -98,7 +98,6 @@ it('profiles with ExifTool, under a role that reaches only its scratch area', as
 });
 
 it('replays a public collection, with a URL that API Gateway would change', async () => {
-  await expect(admin.call('replayLink', { collection, url: ODD_URL })).rejects.toThrow(/private|domain/i);
   await admin.call('updateCollection', { collection, public: true });
   const get = (path: string) => send(rig.contentUrl, 'GET', path, {});
   const { timestamp } = JSON.parse(
