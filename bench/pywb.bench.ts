@@ -1,5 +1,6 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pMap from 'p-map';
 import { report } from './measure.js';
 import {
   get,
@@ -76,16 +77,17 @@ async function compareBackends(fonds: Running, pywb: Running, rows: IndexRow[], 
     manual.replaceAll('127.0.0.1:8081', new URL(fonds.url).host).replaceAll('TOKEN', token),
   );
   const captures = rows.filter((row) => !('method' in row) && (row.status === '200' || row.mime === 'warc/revisit'));
+  const replayed = ({ url: server }: Running, name = 'main') =>
+    pMap(captures, ({ timestamp, url }) => get(`${server}/${name}/${timestamp}id_/${url}`), { concurrency: 8 });
+  const own = await replayed(pywb);
   for (const [, name] of manual.matchAll(/^ {2}([\w-]+):/gm)) {
     let different = 0;
-    for (const { timestamp, url } of captures) {
-      const [own, remote] = [
-        await get(`${pywb.url}/main/${timestamp}id_/${url}`),
-        await get(`${front.url}/${name}/${timestamp}id_/${url}`),
-      ];
-      if (own.status === remote.status && own.body.equals(remote.body)) continue;
+    for (const [index, { status, body }] of (await replayed(front, name)).entries()) {
+      if (status === own[index]?.status && own[index]?.body.equals(body)) continue;
       if (different++ < 3)
-        console.log(`  differs: ${name} ${timestamp} ${url} (${remote.status}, and ${own.status} from its own copy)`);
+        console.log(
+          `  differs: ${name} ${captures[index]?.url} (${status}, and ${own[index]?.status} from its own copy)`,
+        );
     }
     report(`pywb in front as ${name}: bodies that differ, of ${captures.length}`, different, '', 0);
   }

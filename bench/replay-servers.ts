@@ -16,7 +16,7 @@ const children: ChildProcess[] = [];
 export function stopServers(): void {
   for (const child of children.splice(0)) child.kill('SIGKILL');
 }
-process.on('exit', stopServers);
+process.on('exit', stopServers).on('SIGTERM', () => process.exit(1));
 
 export interface Running {
   url: string;

@@ -77,6 +77,9 @@ export class Recording {
     const { spool, secrets } = this.setting;
     const { url, body, requestHeaders, responseHeaders } = exchange;
     const headers = new Fields(responseHeaders);
+    // A sign-in through another site comes back with its token in the address.
+    const onward = URL.parse(headers.get('location')?.replace('#', '?&') ?? '', url.href);
+    if (onward && secrets.hasSecretInQuery(onward)) return;
     const isPage = isHtmlType(mediaTypeOf(headers.get('content-type')));
     const page = isPage ? await decompress(headers, await streamBody(() => body.after().stream())) : undefined;
     if (page) secrets.learn(page.bytes, url.href);

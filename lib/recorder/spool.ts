@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { createReadStream, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '../errors.js';
 import { warcinfo } from '../formats/records/writer.js';
 
-const BATCH = /^(fonds-\d{17}-(\d+))$/;
+const BATCH = /^fonds-\d{17}-(\d+)$/;
 const DRAFT = /^draft-(\d+)-/;
 
 function isOthers(pid: number): boolean {
@@ -22,6 +23,8 @@ function isOthers(pid: number): boolean {
 export class Spool {
   private open: string | undefined;
   private count = 0;
+  /** A process id alone can come again, as in a container. */
+  private readonly drafts = `draft-${process.pid}-${randomUUID()}-`;
 
   constructor(readonly folder: string) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -29,7 +32,7 @@ export class Spool {
 
   /** The path of a temporary file, which is cleared if this process dies. */
   draft(): string {
-    return join(this.folder, `draft-${process.pid}-${this.count++}`);
+    return join(this.folder, this.drafts + this.count++);
   }
 
   async add(records: AsyncIterable<Buffer>): Promise<void> {
@@ -48,9 +51,9 @@ export class Spool {
     this.open = undefined;
     for (const name of (await readdir(this.folder)).sort()) {
       const drafter = Number(DRAFT.exec(name)?.[1]);
-      if (drafter && drafter !== process.pid && !isOthers(drafter))
+      if (drafter && !name.startsWith(this.drafts) && !isOthers(drafter))
         await rm(join(this.folder, name), { recursive: true, force: true });
-      const owner = BATCH.exec(name)?.[2];
+      const owner = BATCH.exec(name)?.[1];
       if (owner && name !== this.open && !isOthers(Number(owner))) await this.deliverBatch(name, take);
     }
   }

@@ -48,7 +48,7 @@ export async function fileNameOf(view: View, { collection, container, copy }: It
 }
 
 async function findFile(view: View, name: string): Promise<[ReadyHolding | undefined, copy?: string]> {
-  const [, id, copy] = /^([\da-f]{64})(?:\.([\w-]{1,64}))?\//.exec(name) ?? [];
+  const [, id, copy] = /^([\da-f]{64})(?:\.((?:copy|entry\d{1,9})(?:-\d{1,15})?))?\//.exec(name) ?? [];
   if (id) {
     const holdings = await Promise.all(view.sources.map(({ collection }) => view.holding(collection.name, id)));
     return [holdings.find(Boolean), copy];

@@ -57,9 +57,15 @@ function stableKey(key: string): string {
 }
 
 async function fuzzyCapture(view: View, url: string, key: string, timestamp: string): Promise<Item | undefined> {
-  const stable = stableKey(key);
-  const withQueries = listCaptures(view, { url: `${url.split(/[?#]/)[0]}?`, match: 'prefix' });
-  const alike = (await collect(withQueries, SEARCH_LIMIT)).filter((item) => stableKey(item.key) === stable);
+  const withQueries = await collect(
+    listCaptures(view, { url: `${url.split(/[?#]/)[0]}?`, match: 'prefix' }),
+    SEARCH_LIMIT,
+  );
+  const [path, query] = splitKey(key);
+  // Nothing suggests that a query chooses among the forms of a static file that was only ever captured without one.
+  const isPlainFile = withQueries.length === 0 && STATIC_FILE.test(path) && !query.includes('__wb_method=');
+  const stable = isPlainFile ? path : stableKey(key);
+  const alike = withQueries.filter((item) => stableKey(item.key) === stable);
   const bare = stable === key ? undefined : await bestCapture(view, url, timestamp, stable);
   // A redirect may be the very one that added the parameter.
   return [...(bare ? [bare] : []), ...alike]

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { parse } from 'parse5';
 import { beforeAll, expect, it } from 'vitest';
 import { ingest, sharedData, startFonds } from '../support/fonds.js';
 
@@ -42,4 +43,37 @@ it('replays the body of every odd record', async () => {
     }
   }
   expect(checked).toBeGreaterThan(50);
+});
+
+function* elementsOf(node) {
+  if (node.tagName) yield node;
+  for (const child of (node.content ?? node).childNodes ?? []) yield* elementsOf(child);
+}
+
+it('leaves the structure of real pages as it was, with no reference to the live web', async () => {
+  await ingest(server.admin, 'pages', [sharedData('web/pages/trafilatura-even-00.warc.gz')]);
+  const { hits } = await server.admin.call('search', {
+    collection: 'pages',
+    filter: ['mime=text/html'],
+    limit: 60,
+    order: 'oldest',
+  });
+  expect(hits).toHaveLength(60);
+  for (const { url } of hits) {
+    const read = async (modifier: string) => {
+      const bytes = Buffer.from(await (await get(`/pages/2100${modifier}/${url}`)).arrayBuffer());
+      return [...elementsOf(parse(bytes.toString(), { scriptingEnabled: false }))];
+    };
+    const [original, rewritten] = [await read('dl_'), await read('mp_')];
+    const own = rewritten.filter(({ attrs }) => !attrs.some(({ name }) => name === 'data-replay'));
+    expect([url, rewritten.length - own.length]).toEqual([url, 1]);
+    expect(own.map(({ tagName }) => tagName).join(), url).toBe(original.map(({ tagName }) => tagName).join());
+    const references = own
+      .flatMap(({ attrs }) => attrs)
+      .filter(({ name }) => /^(?:href|src|srcset|poster)$/.test(name));
+    expect(
+      references.filter(({ value }) => /^\s*(?:https?:)?\/\//i.test(value) && URL.canParse(value, url)),
+      url,
+    ).toEqual([]);
+  }
 });

@@ -33,6 +33,7 @@ async function site(asked, answer) {
   else if (pathname === '/echo') answer.end(`<input value="${sent}">`);
   else if (pathname.startsWith('/api'))
     answer.setHeader('content-type', 'application/json').end(pathname === '/api/login' ? '"TOKEN-OUT"' : '"found"');
+  else if (pathname === '/back') answer.writeHead(302, { location: '/#access_token=TOKEN-OUT' }).end();
   else if (pathname === '/cut') answer.setHeader('content-length', 100).write('begun', () => answer.destroy());
   else answer.end(html(pathname, searchParams.get('say') ?? 'unchanging'));
 }
@@ -159,6 +160,7 @@ it('passes credentials on, and stores none', async () => {
   await send('/opaque', 'application/x-protobuf', '\x01PASS-OUT');
   await send('/api/login', json, '{"u": "me", "p": "PASS-OUT"}');
   await get(`${secure}/query?x7=PASS-OUT`);
+  await get(`${secure}/back`);
   await send('/api/search', json, '{"q": "harmless"}');
   await stop();
   const { text, paths } = await holdings(home);

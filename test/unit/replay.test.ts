@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { buffer } from 'node:stream/consumers';
@@ -63,6 +64,8 @@ const CRAWL = warcGz(
   ...post('{"n":1}', 'first answer'),
   ...post('{"n":2}', 'second answer'),
   text('http://sub.a.example:8080/', 'sub'),
+  response(`${SITE}/large`, randomBytes(1 << 20), { type: 'video/mp4' }),
+  response(`${SITE}/lib.js`, 'export const at = location.href', { type: 'text/javascript' }),
   text(`${SITE}/closed/x`, 'closed words'),
 );
 
@@ -139,6 +142,7 @@ describe('replay', () => {
 
   it('rewrites scripts, but not what a script fetches', async () => {
     expect(await body(`/open/2020js_/${SITE}/app.js`)).toContain('__WB_check_loc');
+    expect(await body(`/open/2020mp_/${SITE}/lib.js`, { 'sec-fetch-dest': 'script' })).toMatch(/^import /);
     expect(await body(`/open/2020mp_/${SITE}/app.js`, { 'sec-fetch-dest': 'empty' })).toBe('location = "/about"');
   });
 
@@ -195,6 +199,8 @@ describe('replay', () => {
     ]);
     expect(await body(`/open/2020mp_/${SITE}/data?_=1700000000000&id=1`)).toBe('one');
     expect((await get(`/open/2020mp_/${SITE}/data?_=1700000000000&id=2`)).status).toBe(404);
+    expect((await get(`/open/2020js_/${SITE}/app.js?cnt=0`)).headers['x-fonds-match']).toBe('fuzzy');
+    expect((await get(`/open/2020cs_/${SITE}/s.css?theme=dark`)).status).toBe(404);
     expect(await body(`/open/2020js_/${SITE}/p?callback=cb77`)).toBe('cb77({})');
   });
 
@@ -216,6 +222,7 @@ describe('replay', () => {
     const referer = `${server.contentUrl}/open/2015mp_/${SITE}/dir/`;
     for (const path of ['/i.png', '/open/i.png', '/img/2019/i.png?x'])
       expect((await get(path, { referer })).headers.location).toBe(`/open/2015mp_/${SITE}${path}`);
+    expect(await body('/open/2015mp_///a.example/kept', { referer })).toBe('kept');
   });
 
   it('offers the nearest pages for a missing one', async () => {
@@ -346,6 +353,8 @@ describe('the CDX server', () => {
     expect((await recordOf('part', closed)).status).toBe(404);
     expect((await recordOf('part', { ...open, offset: +open.offset + 1, length: 9999 })).status).toBe(404);
     expect((await get('/part/warcs/crawl.warc.gz')).status).toBe(404);
+    const [large] = await cdx('url=a.example/large', 'part');
+    expect((await recordOf('part', large)).bytes).toHaveLength(+large.length);
     expect((await recordOf('part', { ...open, length: 9999 }, { 'if-range': '"x"' })).bytes).toHaveLength(+open.length);
   });
 });

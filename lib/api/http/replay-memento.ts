@@ -39,8 +39,7 @@ export async function missingResponse(
   timestamp?: string,
   cause?: string,
 ): Promise<Response> {
-  const destination = destinationOf(visit);
-  const isPage = !destination || /document|frame/.test(destination);
+  const isPage = wantsPage(visit.context) || !visit.context.req.header('referer');
   const offers = isPage ? await pagesBeside(visit.view, url, timestamp) : [];
   return pageResponse(visit.headers, missingPage(visit, url, offers, cause), 404);
 }
@@ -96,9 +95,10 @@ async function contentResponse(visit: Visit, address: Address, content: Content)
   const treatment = await treatmentOf(content, address.modifier, destinationOf(visit));
   if (http) addArchivedHeaders(headers, http.fields);
   if (item.truncated) headers['x-fonds-truncated'] = headerText(item.truncated);
-  // A document that was not rewritten must not run, or refresh itself away to the live web.
+  // A document that was not rewritten must not run, or refresh itself away to the live web. A sandbox would
+  // also stop a browser's viewer of PDFs.
   const type = item.mime === UNKNOWN_TYPE ? item.detected : content.contentType;
-  const isInert = !treatment && (!type || /html|xml|multipart/i.test(type));
+  const isInert = !treatment && item.mime !== 'application/pdf';
   headers['content-security-policy'] = isInert
     ? `${CONTENT_POLICY}; sandbox allow-same-origin allow-downloads`
     : CONTENT_POLICY;

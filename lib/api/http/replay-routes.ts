@@ -31,14 +31,13 @@ async function assetResponse({ req }: Context<HttpEnv>, name: string): Promise<R
   return new Response(isKnown ? null : asset.text, { status: isKnown ? 304 : 200, headers });
 }
 
+/** It has a modifier or a whole URL, which a site's own path hardly will. */
+const REPLAY_TARGET = /^\/[\w-]+\/(?:\d+[a-z]{2,4}_\/|(?:[\w*-]+\/){0,2}https?:\/)/;
+
 /** A path that escaped rewriting, such as `/logo.png`, is led back into the archive by the page that asked for it. */
 function strayResponse({ req }: Context<HttpEnv>, { origin, mount }: Host, target: string): Response | undefined {
   const referrer = req.header('referer');
-  if (
-    !referrer?.startsWith(`${origin}${mount}/`) ||
-    /^\/[\w-]+\/(?:[\w*]+\/|timemap\/\w+\/|\*[\w-]+\/)?(?:\w+:|~|__wb_)/.test(target)
-  )
-    return undefined;
+  if (!referrer?.startsWith(`${origin}${mount}/`) || REPLAY_TARGET.test(target)) return undefined;
   const [, root, timestamp, page] =
     /^(\/[\w-]+\/)(\d+)[a-z]+_\/(.+)$/.exec(referrer.slice(origin.length + mount.length)) ?? [];
   const url = page && URL.parse(target, parseUrl(page))?.href;

@@ -28,6 +28,16 @@ const SCRIPT_MODIFIERS = new Map<string, ScriptKind>([
 ]);
 const REWRITING_MODIFIERS = new Set(['', 'mp_', 'if_', 'fr_', 'cs_', 'im_', 'oe_', ...SCRIPT_MODIFIERS.keys()]);
 
+/** For a script that was asked for without a modifier of its own. */
+async function guessKind(content: Content): Promise<ScriptKind> {
+  const text = (await content.body()).bytes.toString('latin1');
+  return /(?:^|[;}])(?:import ?[{*"']|import [\w$]+ from|export ?(?:[{*]|(?:default|const|function|class)\b))/m.test(
+    text,
+  )
+    ? 'module'
+    : 'classic';
+}
+
 /** How a capture is rewritten, if at all. `destination` is the browser's word for what it will do with it. */
 export async function treatmentOf(
   content: Content,
@@ -40,7 +50,7 @@ export async function treatmentOf(
   if (mime.endsWith('mpegurl')) return 'playlist';
   if (/^(?:image|audio|video|font)\/|json/.test(mime)) return undefined;
   const looksLikePage = isHtmlType(await content.detectedType());
-  const script = SCRIPT_MODIFIERS.get(modifier) ?? (destination === 'script' ? 'classic' : undefined);
+  const script = SCRIPT_MODIFIERS.get(modifier) ?? (destination === 'script' ? await guessKind(content) : undefined);
   if (mime === 'text/css') return 'css';
   if (isHtmlType(mime) ? looksLikePage || !(script || modifier === 'cs_') : mime === UNKNOWN_TYPE && looksLikePage)
     return looksLikePage || !(await content.isBinary()) ? 'html' : undefined;
@@ -93,7 +103,13 @@ export async function rewriteDocument(
     if (pathOf(item.url) === `${pathOf(address.url)}/` && item.url.length > item.url.indexOf('/', 8) + 1)
       if (!/<base\s[^>]{0,200}href/i.test(bytes.toString('latin1', 0, 1 << 16)))
         insert += `<base href="${attributeText(links.rewrite(item.url, 'mp_'))}"/>`;
-    bytes = rewriteHtml(bytes, { links, assets: site.assets, insert, decode: await decoderOf(encoding) });
+    bytes = rewriteHtml(bytes, {
+      links,
+      assets: site.assets,
+      insert,
+      isXml: mime.endsWith('xml'),
+      decode: await decoderOf(encoding),
+    });
     if (mime === UNKNOWN_TYPE) mime = 'text/html';
   } else if (treatment === 'css') {
     bytes = Buffer.from(rewriteCss(bytes.toString('latin1'), links, await decoderOf(encoding)), 'latin1');

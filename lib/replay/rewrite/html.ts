@@ -1,5 +1,5 @@
 import querystring from 'node:querystring';
-import { decodeHTMLAttribute } from 'entities/decode';
+import { decodeHTMLAttribute, decodeXML } from 'entities/decode';
 import { Token, Tokeniser } from '../../formats/html/tokeniser.js';
 import { rewriteCss } from './css.js';
 import type { Links } from './links.js';
@@ -11,6 +11,8 @@ export interface PageSetting {
   assets: string;
   /** Markup in ASCII that must come before the page's own. */
   insert: string;
+  /** The page is XHTML, and must stay well-formed. */
+  isXml?: boolean;
   /** Reads text that holds one character for each byte of the page. */
   decode(text: string): string;
 }
@@ -21,13 +23,16 @@ const SOURCE_MODIFIERS = new Map(
 const SCRIPT_TYPE = /^(?:|(?:text|application)\/(?:x-)?(?:java|ecma|j|live)script[\d.]*(?:;.*)?)$/;
 /** These would block the rewritten page, or hide the page from which a stray request came. */
 const BLOCKING_META = /^(?:content-security-policy(?:-report-only)?|referrer)$/;
-const SRCDOC_DEPTH = 3;
+const NESTING_LIMIT = 3;
 
 /** A value that can stand between quotes of either kind, in any charset. */
 export const attributeText = (value: string): string =>
   value.replace(/[^\t\n -!#-%(-;=?-~]/gu, (character) =>
     character === '&' ? '&amp;' : `&#${character.codePointAt(0)};`,
   );
+
+const withoutXmlEscapes = (text: string) =>
+  text.includes('<![CDATA[') ? text.replace(/<!\[CDATA\[|\]\]>/g, '') : decodeXML(text);
 
 /** Replaces spans of a page and copies the rest, so that the page keeps its charset and its faults. */
 class PageRewriter {
@@ -129,7 +134,7 @@ class PageRewriter {
       case 'style':
         return (value) => rewriteCss(value, links);
       case 'srcdoc':
-        return this.depth < SRCDOC_DEPTH ? (value) => this.nestedPage(value) : undefined;
+        return this.depth < NESTING_LIMIT ? (value) => this.nestedPage(value) : undefined;
       case 'content':
         if (tag !== 'meta') return undefined;
         if (this.keyword('http-equiv') === 'refresh') return (value) => links.rewriteRefresh(value);
@@ -178,19 +183,28 @@ class PageRewriter {
 
   private rawText(): void {
     const { tag, start, end } = this.tokens;
-    const { links, assets, decode } = this.setting;
+    const { links, assets, decode, isXml } = this.setting;
     const { scriptType: type } = this;
+    if (isXml && this.tokens.selfClosing) {
+      // In XML that tag was a whole element, and what follows it is markup.
+      if (this.depth >= NESTING_LIMIT * 10) return;
+      const rest = new PageRewriter(this.bytes.subarray(start, end), { ...this.setting, insert: '' }, this.depth + 1);
+      this.replace(start, end, rest.run().toString('latin1'));
+      return;
+    }
     if (tag.name === 'style') this.replace(start, end, rewriteCss(this.source.slice(start, end), links, decode));
     if (tag.name !== 'script') return;
     if (type === 'importmap') this.replace(start, end, rewriteImportMap(this.source.slice(start, end), links));
     else if (type === 'module' || SCRIPT_TYPE.test(type)) {
+      const written = this.source.slice(start, end);
+      const bare = isXml ? withoutXmlEscapes(written) : written;
       const script = rewriteScriptBytes(
-        this.bytes.subarray(start, end),
+        Buffer.from(bare, 'latin1'),
         type === 'module' ? type : 'classic',
         links,
         assets,
-      );
-      this.replace(start, end, script.toString('latin1'));
+      ).toString('latin1');
+      if (script !== bare) this.replace(start, end, isXml ? `<![CDATA[${script}]]>` : script);
     }
   }
 }
