@@ -30,26 +30,20 @@ interface Measurement extends Record<'ingest' | 'derive' | 'upkeep', Used> {
   files: number;
   captures: number;
   indexBytes: number;
-  /** Seconds that the datasets take for each further byte. */
-  furtherCpu: number;
 }
 
-function print({ bytes, files, captures, indexBytes, furtherCpu, ...jobs }: Measurement): void {
+function print({ bytes, files, captures, indexBytes, ...jobs }: Measurement): void {
   const gigabytes = bytes / 1e9;
   console.log(`  ${files} files, ${Math.round(bytes / 1e6)} MB gzipped, ${captures} captures`);
   for (const [name, used] of Object.entries(jobs)) console.log(`  ${name}: ${JSON.stringify(used)}`);
-  const rates = {
-    ingest: jobs.ingest.cpu / gigabytes,
-    datasets: jobs.derive.cpu / gigabytes,
-    'datasets, each further GB': furtherCpu * 1e9,
-  };
-  for (const [name, seconds] of Object.entries(rates)) {
+  for (const name of ['ingest', 'derive'] as const) {
+    const seconds = jobs[name].cpu / gigabytes;
     report(`${name}: CPU`, seconds, 's/GB');
     report(
       `${name}: that CPU on Lambda`,
       seconds * 1000 * PRICES.lambdaSecond,
       '$/TB',
-      name === 'ingest' ? undefined : 1,
+      name === 'derive' ? 1 : undefined,
     );
     report(`${name}: that CPU on Fargate`, seconds * 1000 * PRICES.fargateSecond, '$/TB');
   }
@@ -68,7 +62,7 @@ function print({ bytes, files, captures, indexBytes, furtherCpu, ...jobs }: Meas
 /** What the AWS code uses for an ingest and for five datasets, counted on the rig. Needs what `npm run test:aws` does. */
 export default async function run(): Promise<void> {
   const output = join(scratch, 'aws-cost.json');
-  const files = filesIn(await pagesCorpus(8));
+  const files = filesIn(await pagesCorpus(4));
   execFileSync('bash', ['test/aws/run.sh', '--measure', output, ...files], { stdio: ['ignore', 'ignore', 'inherit'] });
   print(JSON.parse(readFileSync(output, 'utf8')));
 }

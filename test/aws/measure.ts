@@ -50,8 +50,6 @@ try {
   await ingest('warming', warming);
   await derive('warming');
   const used = { ingest: await ingest('counted', counted), derive: await derive('counted') };
-  // A job has costs that do not grow with its size, which the difference between a large and a small one leaves out.
-  const [small, large] = [await derive('warming'), await derive('counted')];
   const { entries: jobs } = await admin.call('listJobs', {});
   if (jobs.some(({ state }) => state !== 'succeeded')) throw new Error(JSON.stringify(jobs));
   await rig.events.tick();
@@ -61,14 +59,9 @@ try {
     await send(SEARCH, 'POST', `${indexes}/${call}`, {});
   const { docs, store } = JSON.parse(String((await send(SEARCH, 'GET', `${indexes}/_stats`, {})).body))._all.primaries;
   const { total: captures } = await admin.call('search', { collection: 'counted', q: '*', limit: 0 });
-  const sizeOf = (paths: string[]) => paths.reduce((sum, path) => sum + statSync(path).size, 0);
-  const bytes = sizeOf(counted);
-  const furtherCpu = (large.cpu - small.cpu) / (bytes - sizeOf(warming));
+  const bytes = counted.reduce((sum, path) => sum + statSync(path).size, 0);
   const indexBytes = store.size_in_bytes / docs.count;
-  writeFileSync(
-    output,
-    JSON.stringify({ ...used, upkeep, bytes, files: counted.length, captures, indexBytes, furtherCpu }),
-  );
+  writeFileSync(output, JSON.stringify({ ...used, upkeep, bytes, files: counted.length, captures, indexBytes }));
 } finally {
   await rig.close();
 }
