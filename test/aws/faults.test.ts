@@ -60,7 +60,8 @@ it("gives the local host's results through duplicated events, throttling, partia
     return { ...event, detail: { ...event.detail, object: { key } } };
   };
   rig.events.rewrite = (event) => (event.source === 'aws.s3' ? [event, event, encoded(event), event] : [event]);
-  const is = (prefix: string) => (call) => call.action.startsWith(prefix);
+  // A download by signed URL has no session, and is the reader's to try again.
+  const is = (prefix: string) => (call) => call.session && call.action.startsWith(prefix);
   rig.proxy.faults = [
     once('killed map', (call) => isStep('map')(call) && isBulk(call), dies()),
     once('plan out of memory', isStep('plan'), dies('Runtime.OutOfMemory')),
