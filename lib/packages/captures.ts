@@ -45,9 +45,7 @@ export async function scanCaptures(
   const within = { id: file.id, key: file.key, digests: digestsOf(file) };
   const items = scanRecords<string>(records(), holding, (offset) => report(Math.max(0, offset - file.offset)), {
     visit: describeRecords(work.archive.registry, work.collection.fullText),
-    // A revisit's origin is the capture that it repeats.
-    keep: (item, text = '') =>
-      keep(Object.assign(item, { package: file.package, within, origin: item.revisit ? undefined : within }), text),
+    keep: (item, text = '') => keep(Object.assign(item, { package: file.package, within }), text),
     progress: () => context.signal.throwIfAborted(),
   });
   for await (const _ of items);

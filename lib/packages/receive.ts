@@ -36,6 +36,8 @@ export const isFolderDelivery = (delivery: Delivery): boolean =>
   'folder' in delivery ||
   ('path' in delivery && statSync(delivery.path, { throwIfNoEntry: false })?.isDirectory() === true);
 
+export const isArchive = ({ form }: PackageTree): boolean => form !== 'folder' && form !== 'objects';
+
 /** Close the tree after use. */
 export async function openDelivery({ archive, signal }: JobContext<unknown>, delivery: Delivery): Promise<PackageTree> {
   const { objects, scratchFolder } = archive.host;

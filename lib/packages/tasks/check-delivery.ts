@@ -1,7 +1,7 @@
 import { isDesktopLitter } from '../../formats/file-names.js';
 import { weightOf } from '../lists.js';
 import type { DeliveryKind } from '../names.js';
-import { openDelivery } from '../receive.js';
+import { isArchive, openDelivery } from '../receive.js';
 import { refusal } from '../records.js';
 import { START, task } from '../task.js';
 import { packageKindOf } from '../validation/validate.js';
@@ -22,7 +22,7 @@ export const checkDelivery = task<{ files: number; bytes: number }>({
     const kind = (!plain && packageKindOf(tree)) || 'files';
     let bytes = 0;
     for (const { size } of tree.files.values()) bytes += size;
-    const checksum = tree.form === 'zip' || tree.form === 'tar' ? `, with the SHA-256 ${fingerprint}` : '';
+    const checksum = isArchive(tree) ? `, with the SHA-256 ${fingerprint}` : '';
     return {
       detail: `Received ${KINDS[kind]}: ${delivery.size} bytes${checksum}${delivery.sha256 ? ', as its sender stated' : ''}.`,
       output: { files: tree.files.size, bytes },

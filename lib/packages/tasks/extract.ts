@@ -2,7 +2,7 @@ import { CorruptData, compareText } from '../../formats/streams.js';
 import { ownKey, weightOf, writeList } from '../lists.js';
 import { joined, type Name, nameOf, SUBMISSION } from '../names.js';
 import type { Entry } from '../payload.js';
-import { fingerprintOf, folderFingerprint, openDelivery } from '../receive.js';
+import { fingerprintOf, folderFingerprint, isArchive, openDelivery } from '../receive.js';
 import { refusal } from '../records.js';
 import { counted, task } from '../task.js';
 import type { PackageTree } from '../tree/tree.js';
@@ -18,8 +18,6 @@ export interface Extracted {
   bytes: number;
   root?: string;
 }
-
-const isArchive = ({ form }: PackageTree) => form === 'zip' || form === 'tar';
 
 /** Copies every file into one object, hashing each on the way. */
 async function copyFiles(work: Work, tree: PackageTree): Promise<Entry[]> {
