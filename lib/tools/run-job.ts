@@ -5,7 +5,7 @@ import type { JobContext } from '../archive/registry.js';
 import { principalOf } from '../archive/users.js';
 import type { View } from '../archive/view.js';
 import { FondsError } from '../errors.js';
-import { csvLine, spreadsheetLine } from '../formats/csv.js';
+import { spreadsheetLine } from '../formats/csv.js';
 import { shortHash } from '../formats/digest.js';
 import { collect, inBatches, jsonLines } from '../formats/streams.js';
 import { resultKey } from '../jobs/job.js';
@@ -149,7 +149,7 @@ async function summarise(context: Context, parts: AsyncIterable<Part>): Promise<
   const { objects } = context.archive;
   const summary: RunSummary = { calls: 0, succeeded: 0, failed: 0, seconds: 0, largestBatch: 0, shards: 0 };
   async function* table() {
-    yield Buffer.from(csvLine([...HEADER, ...Object.keys(context.params.columns ?? { stdout: '' })]));
+    yield Buffer.from(spreadsheetLine([...HEADER, ...Object.keys(context.params.columns ?? { stdout: '' })]));
     for await (const part of parts) {
       for (const count of ['calls', 'succeeded', 'failed', 'seconds'] as const) summary[count] += part[count];
       summary.largestBatch = Math.max(summary.largestBatch, part.largestBatch);

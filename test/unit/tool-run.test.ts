@@ -207,8 +207,9 @@ describe("ToMaR's faults, and others", () => {
 
   test('a line is retried, and the table has a row for each', () => {
     expect(results.flaky).toMatchObject({ ok: true, tries: 2 });
-    expect(read('all.csv')).toMatch(/^line,input,item,ok,exit_code,.*\n1,.*nowhere,,false/);
-    expect(read('all.csv')).toMatch(/\n28,,,true,0,/);
+    const table = read('all.csv').replaceAll('"', '').replaceAll('\r', '');
+    expect(table).toMatch(/^line,input,item,ok,exit_code,.*\n1,.*nowhere,,false/);
+    expect(table).toMatch(/\n28,,,true,0,/);
   });
 });
 

@@ -102,7 +102,7 @@ describe('through a server', () => {
     expect(hits).toMatchObject([{ url: 'http://a.example/one.txt', fields: { fruit: ['quince'] } }]);
     const item = await admin.call('getItem', { collection: 'crawl', item: hits[0].id });
     expect(JSON.stringify(item)).toContain('"t 4.2"');
-    expect((await bytesOf(await admin.call('toolTable', { job }))).toString()).toContain(",'=kind()\n");
+    expect((await bytesOf(await admin.call('toolTable', { job }))).toString()).toContain(`,"'=kind()"`);
   });
 
   test('a tool can follow a dataset in a chain', async () => {
