@@ -90,32 +90,29 @@ function addSpelling(spelling: string, node: Node | undefined): Node {
 
 /** A line for each SURT, in the order of ids: by its host's mentions, its host, its own mentions and itself. */
 async function rankUrls(listed: Sorter, scratch: Scratch, bounds: Bounds): Promise<Sorter> {
-  // A host's total sorts just before its URLs.
-  const byHost = new Sorter(scratch, bounds);
-  let [host, total] = ['', 0];
+  const ranked = new Sorter(scratch, bounds);
+  // A host's URLs wait for its total, and a large site's may not fit in memory.
+  let site = { host: '', total: 0, urls: new Sorter(scratch, bounds) };
+  async function endSite() {
+    const rank = `${descending(site.total)}\t${site.host}\t`;
+    for await (const lines of site.urls.sorted()) {
+      for (const line of lines) ranked.add(rank + line);
+      await ranked.drain();
+    }
+  }
   for await (const nodes of folded(listed.sorted(), addSpelling)) {
     for (const [name, { mentions, url, places }] of nodes) {
-      const [own = '', key] = name.split('\t');
-      if (own !== host) {
-        byHost.add(`${host}\t\t${descending(total)}`);
-        [host, total] = [own, 0];
+      const [host = '', key] = name.split('\t');
+      if (host !== site.host) {
+        await endSite();
+        site = { host, total: 0, urls: new Sorter(scratch, bounds) };
       }
-      total += mentions;
-      byHost.add(`${host}\t${descending(mentions)}\t${key}\t${url}\t${places}`);
+      site.total += mentions;
+      site.urls.add(`${descending(mentions)}\t${key}\t${url}\t${places}`);
     }
-    await byHost.drain();
+    await site.urls.drain();
   }
-  byHost.add(`${host}\t\t${descending(total)}`);
-  const ranked = new Sorter(scratch, bounds);
-  let rank = '';
-  for await (const lines of byHost.sorted()) {
-    for (const line of lines) {
-      const tab = line.indexOf('\t');
-      if (line[tab + 1] === '\t') rank = line.slice(tab + 2);
-      else ranked.add(`${rank}\t${line}`);
-    }
-    await ranked.drain();
-  }
+  await endSite();
   return ranked;
 }
 

@@ -1,4 +1,6 @@
 import { fileTypeFromBuffer } from 'file-type/core';
+import { bufferSource } from './bytes.js';
+import { CompoundFile } from './compound-file.js';
 import { isZip } from './zip.js';
 
 /** Where Apache Tika's name differs from that of file-type. */
@@ -50,47 +52,19 @@ const OLE_OPENINGS: [RegExp, string][] = [
   [/^(?:\x0f\0\xe8\x03|..[\x1a-\x1f]\xf0)/s, 'application/vnd.ms-powerpoint'],
 ];
 
-const firstFit = (table: [RegExp, string][], ...texts: string[]) =>
+const firstFit = (table: [RegExp, string][], texts: string[]) =>
   table.find(([pattern]) => texts.some((text) => pattern.test(text)))?.[1];
 
-/**
- * The names in the root storage of an OLE2 file, as far as the bytes hold them. Those of embedded documents lie
- * deeper. Libraries read the whole file, and fail on one that is cut short.
- */
-function rootNames(bytes: Buffer): string[] {
-  const size = bytes[30] === 12 ? 4096 : 512;
-  const perSector = size / 4;
-  const wordAt = (offset: number) => (offset >= 0 && offset + 4 <= bytes.length ? bytes.readInt32LE(offset) : -1);
-  const word = (sector: number, index: number) => (sector < 0 ? -1 : wordAt((sector + 1) * size + index * 4));
-  function tableSector(number: number): number {
-    if (number < 109) return wordAt(76 + number * 4);
-    let [list, index] = [wordAt(68), number - 109];
-    for (; index >= perSector - 1 && list >= 0; index -= perSector - 1) list = word(list, perSector - 1);
-    return word(list, index);
-  }
-  const chain = new Set<number>();
-  for (let sector = wordAt(48); sector >= 0 && (sector + 1) * size < bytes.length && !chain.has(sector); ) {
-    chain.add(sector);
-    sector = word(tableSector(Math.floor(sector / perSector)), sector % perSector);
-  }
-  const sectors = [...chain];
-  const entryAt = (id: number) =>
-    ((sectors[Math.floor((id * 128) / size)] ?? Number.NaN) + 1) * size + ((id * 128) % size);
-  const names: string[] = [];
-  const siblings = new Set([wordAt(entryAt(0) + 76)]);
-  for (const id of siblings) {
-    const at = entryAt(id);
-    if (!(at + 128 <= bytes.length)) continue;
-    names.push(bytes.toString('utf16le', at, at + 64).replace(/\0.*/s, ''));
-    siblings.add(wordAt(at + 68)).add(wordAt(at + 72));
-  }
-  return names;
+async function oleType(bytes: Buffer): Promise<string> {
+  const file = await CompoundFile.open(bufferSource(bytes)).catch(() => undefined);
+  // The streams of embedded documents lie deeper.
+  const names = new Set([...(file?.streams.keys() ?? [])].map((path) => path.replace(/\/.*/s, '')));
+  return (
+    firstFit(OLE_STREAMS, [...names]) ??
+    firstFit(OLE_OPENINGS, [bytes.toString('latin1', 512, 516)]) ??
+    'application/x-tika-msoffice'
+  );
 }
-
-const oleType = (bytes: Buffer): string =>
-  firstFit(OLE_STREAMS, ...rootNames(bytes)) ??
-  firstFit(OLE_OPENINGS, bytes.toString('latin1', 512, 516)) ??
-  'application/x-tika-msoffice';
 
 /** By the names of entries, which a ZIP file holds uncompressed. */
 const ZIP_NAMES: [name: string, type: string][] = [
@@ -128,7 +102,7 @@ export async function binaryType(bytes: Buffer): Promise<string | undefined> {
   const start = bytes.toString('latin1', 0, 1024);
   if (start.startsWith('\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1')) return oleType(bytes);
   const found =
-    firstFit(SIGNATURES, start) ??
+    firstFit(SIGNATURES, [start]) ??
     (await fileTypeFromBuffer(bytes).catch(() => undefined))?.mime.replace(/;.*/, '').toLowerCase();
   if (isZip(bytes) && (found ?? 'application/zip') === 'application/zip') return zipType(bytes) ?? 'application/zip';
   // Readers allow anything before a PDF's header, within the first kilobyte.
