@@ -26,7 +26,11 @@ export default async function run(): Promise<void> {
 
   // Playwright's own waiting backs off to half a second; this looks at every frame.
   const shows = (text: string) =>
-    page.waitForFunction(`document.querySelector('main')?.textContent.includes(${JSON.stringify(text)})`);
+    page.evaluate(`new Promise(function look(done, fail, frames = 3600) {
+      if (document.querySelector('main')?.textContent.includes(${JSON.stringify(text)})) done();
+      else if (frames === 0) fail(new Error('The text did not appear'));
+      else requestAnimationFrame(() => look(done, fail, frames - 1));
+    })`);
   const until = (text: string, act: () => Promise<unknown>) => timed(() => act().then(() => shows(text)));
   async function turning(next: Locator, size: number): Promise<number> {
     const times: number[] = [];

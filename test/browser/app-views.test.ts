@@ -111,7 +111,7 @@ async function inspect(page: Page, name: string, [address, text, opener]: View) 
   await go(address.replace(/\{(\w+)\}/g, (_, id) => ids[id]));
   if (opener) await button(page, opener).first().click();
   await page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor();
-  await page.waitForFunction(() => !document.querySelector('.loading'));
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
   for (const viewport of [DESKTOP, PHONE]) {
     await page.setViewportSize(viewport);
     // Colours are the same at both widths, and are the slowest to check.
