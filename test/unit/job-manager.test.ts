@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, describe, expect, it, onTestFailed, vi } from 'vitest';
 import { httpClient } from '../../lib/api/http-client.js';
 import { progressLine } from '../../lib/cli/progress.js';
 import { collect } from '../../lib/formats/streams.js';
@@ -182,6 +182,7 @@ it("ends each of 100 users' jobs exactly once and rightly, though the server is 
   expect(endedBefore.length).toBeLessThan(100);
 
   const restarted = await startFonds(server.home);
+  onTestFailed(() => console.error(restarted.log().match(/.*"error".*/g)));
   for (const [index, { id }] of jobs.entries()) {
     const client = httpClient(restarted.url, users[index].token);
     expect((await client.wait(id)).state).toBe('succeeded');

@@ -7,7 +7,8 @@ import { codeOf } from '../../errors.js';
 
 const LOG_LIMIT = 128 << 20;
 
-const isBusy = (error: unknown) => codeOf(error)?.startsWith('SQLITE_BUSY') ?? false;
+// SQLITE_PROTOCOL is a reader's lost race for a lock, which happens on a machine that is starved of time.
+const isBusy = (error: unknown) => /^SQLITE_(?:BUSY|PROTOCOL)/.test(codeOf(error) ?? '');
 
 /** One thread's connection to a database that other threads and processes write too. */
 export class Sqlite {
