@@ -85,8 +85,8 @@ it("gives the local host's results through duplicated events, throttling, partia
 });
 
 describe('a job', () => {
-  const submit = (collection = 'small') =>
-    rig.admin.call('derive', { collection, datasets: ['domain-frequency'], example: true });
+  const submit = (example = true) =>
+    rig.admin.call('derive', { collection: 'small', datasets: ['domain-frequency'], example });
   const executionOf = (id: string) => [...rig.machines.executions.values()].find(({ arn }) => arn.includes(id));
   const stall = () =>
     rig.proxy.faults.push((call, forward) => (isStep('plan')(call) ? new Promise(() => {}) : forward()));
@@ -112,7 +112,8 @@ describe('a job', () => {
       restores.set(call.resource, forward);
       return { status: 202 };
     });
-    const { id: job } = await submit();
+    // An example would read only one of the two.
+    const { id: job } = await submit(false);
     await expect.poll(async () => (await rig.admin.call('getJob', { job })).waiting).toMatch(/cold storage/);
     await expect.poll(() => restores.size).toBe(2);
     const download = rig.admin.call('containerContent', { collection: 'small', container: entries[0].id });
