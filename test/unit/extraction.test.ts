@@ -66,7 +66,7 @@ const mailOf = (attachment: Buffer) =>
       'From: =?iso-8859-1?Q?Ren=E9?= <r@example.org>\nSubject: =?utf-8?B?TWludXRlcw==?=',
       'Content-Type: multipart/mixed; boundary=b\n\n--b',
       'Content-Type: text/html; charset=iso-8859-1\nContent-Transfer-Encoding: quoted-printable\n',
-      '<p>Gr=FC=\n=DFe</p>\n--b',
+      '<html><p>Gr=FC=\n=DFe</p>\n--b',
       'Content-Type: application/octet-stream; name=file.bin\nContent-Transfer-Encoding: base64\n',
       `${attachment.toString('base64')}\n--b--\n`,
     ].join('\n'),
